@@ -1,0 +1,1 @@
+"""A graph neural network library, and a job-shop scheduler built on it."""
