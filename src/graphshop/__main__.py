@@ -1,0 +1,3 @@
+from graphshop.cli.main import main
+
+main()
