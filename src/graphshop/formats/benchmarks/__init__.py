@@ -1,0 +1,1 @@
+"""The file layouts of the job-shop literature."""

@@ -1,0 +1,1 @@
+"""Gantt charts, the HTML report and the lists for the floor."""
