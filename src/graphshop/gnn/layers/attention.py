@@ -1,0 +1,87 @@
+"""The ways in which GAT scores an edge. Each returns edges x heads weights that add up to 1 at each receiver.
+
+Node vectors come with their heads side by side: nodes x (heads * width).
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from graphshop.gnn.graph import Graph
+from graphshop.gnn.kernels.operations import dynamic_scores, edge_dot, softmax
+from graphshop.gnn.layers.base import edge_features, glorot
+
+Score = Callable[[Tensor, Tensor, Tensor | None], Tensor]
+
+
+def _vectors(heads: int, width: int) -> nn.Parameter:
+    return nn.Parameter(nn.init.xavier_uniform_(torch.empty(heads, width)))
+
+
+def _dot_per_head(x: Tensor, vectors: Tensor) -> Tensor:
+    """One product with a block-diagonal matrix is several times faster than many short sums."""
+    diagonal = torch.eye(len(vectors), dtype=vectors.dtype, device=vectors.device)
+    return x @ (vectors[:, :, None] * diagonal[:, None, :]).flatten(0, 1)
+
+
+class Additive(nn.Module):
+    """LeakyReLU(sender . h_u + receiver . h_v + edge e_uv). Veličković et al. 2018."""
+
+    def __init__(self, heads: int, width: int, edge_width: int | None, slope: float) -> None:
+        super().__init__()
+        self.sender, self.receiver, self.slope = _vectors(heads, width), _vectors(heads, width), slope
+        self.edge = None if edge_width is None else glorot(edge_width, heads)
+
+    def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        edge = None if self.edge is None else self.edge(edge_features(graph, self.edge.in_features, senders))
+        sender, receiver = _dot_per_head(senders, self.sender), _dot_per_head(receivers, self.receiver)
+        return softmax(graph._links, sender=sender, receiver=receiver, edge=edge, slope=self.slope)
+
+
+class Dynamic(nn.Module):
+    """GATv2: vector . LeakyReLU(h_u + h_v + edge e_uv). Brody et al. 2022."""
+
+    def __init__(self, heads: int, width: int, edge_width: int | None, slope: float) -> None:
+        super().__init__()
+        self.vector, self.slope = _vectors(heads, width), slope
+        self.edge = None if edge_width is None else glorot(edge_width, heads * width)
+
+    def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        edge = None if self.edge is None else self.edge(edge_features(graph, self.edge.in_features, senders))
+        scores = dynamic_scores(graph._links, senders, receivers, edge, self.vector, self.slope)
+        return softmax(graph._links, edge=scores)
+
+
+class DotProduct(nn.Module):
+    """h_u . h_v / sqrt(width) + edge e_uv. Vaswani et al. 2017."""
+
+    def __init__(self, heads: int, width: int, edge_width: int | None, slope: float) -> None:
+        super().__init__()
+        self.heads, self.scale = heads, width**-0.5
+        self.edge = None if edge_width is None else glorot(edge_width, heads)
+
+    def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        scores = edge_dot(graph._links, senders, receivers * self.scale, self.heads)
+        if self.edge is not None:
+            scores = scores + self.edge(edge_features(graph, self.edge.in_features, senders))
+        return softmax(graph._links, edge=scores)
+
+
+class Custom(nn.Module):
+    """A user's score(sender, receiver, edge features), from both ends as edges x heads x width, to edges x heads."""
+
+    def __init__(self, heads: int, score: Score) -> None:
+        super().__init__()
+        self.heads, self.score = heads, score
+
+    def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        ends = senders.index_select(0, graph.senders), receivers.index_select(0, graph.receivers)
+        scores = self.score(*(end.unflatten(1, (self.heads, -1)) for end in ends), graph.edge_features)
+        if scores.shape != (graph.num_edges, self.heads):
+            wanted = f"{graph.num_edges} x {self.heads}"
+            raise ValueError(f"An attention function returns edges x heads, here {wanted}, not {tuple(scores.shape)}.")
+        return softmax(graph._links, edge=scores)
+
+
+ATTENTIONS = {"gat": Additive, "gatv2": Dynamic, "dot": DotProduct}

@@ -1,0 +1,44 @@
+"""GraphSAGE."""
+
+from collections.abc import Callable
+
+from torch import Tensor, nn
+
+from graphshop.gnn.aggregate import Aggregator, Mean, Sum, aggregator
+from graphshop.gnn.graph import Graph
+from graphshop.gnn.layers.base import MessagePassing, Width, both_widths
+
+
+class SAGE(MessagePassing):
+    """h_v = W [h_v, aggregate of h_u over the neighbours u] + b. Hamilton et al. 2017.
+
+    Two stages: the neighbours are aggregated, then joined to the node itself. `aggregate` is "mean", "pool", "lstm" or
+    any other aggregator. `normalize` scales each result to length 1, after the `activation` if there is one.
+    """
+
+    def __init__(
+        self,
+        in_width: Width,
+        out_width: int,
+        *,
+        aggregate: str | Aggregator = "mean",
+        activation: Callable[[Tensor], Tensor] | None = None,
+        normalize: bool = False,
+        bias: bool = True,
+    ) -> None:
+        sender_width, receiver_width = both_widths(in_width)
+        super().__init__(aggregator(aggregate, sender_width))
+        self.neighbours = nn.Linear(sender_width, out_width, bias=False)
+        self.own = nn.Linear(receiver_width, out_width, bias=bias)
+        self.activation, self.normalize = activation, normalize
+
+    def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        narrows = self.neighbours.out_features < self.neighbours.in_features and not graph.is_bipartite
+        if type(self.aggregate) in (Sum, Mean) and narrows:
+            return self.aggregate(self.neighbours(senders), graph)  # the same result, with narrower messages
+        return self.neighbours(self.aggregate(senders, graph))
+
+    def update(self, own: Tensor, gathered: Tensor) -> Tensor:
+        out = self.own(own) + gathered
+        out = out if self.activation is None else self.activation(out)
+        return nn.functional.normalize(out, dim=1) if self.normalize else out
