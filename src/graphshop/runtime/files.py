@@ -26,3 +26,15 @@ def write_whole(path: str | os.PathLike[str], content: bytes | str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}).") from error
+
+
+def read_whole(path: str | os.PathLike[str], *, max_bytes: int) -> bytes:
+    """A user's file, or an InputError that says why it cannot be had."""
+    try:
+        with Path(path).open("rb") as file:
+            data = b"" if os.fstat(file.fileno()).st_size > max_bytes else file.read(max_bytes + 1)
+            if len(data) > max_bytes or file.read(1):
+                raise InputError(f"{path} is larger than {max_bytes // 10**6:,} MB, which is the limit.")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+    return data

@@ -1,0 +1,144 @@
+"""Find the table in a grid: under its titles, and without blank rows, repeated headers, totals and footers."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
+
+from graphshop.runtime.errors import InputError
+from graphshop.tables.cells import Cell, cell_text
+from graphshop.tables.numbers import is_number
+from graphshop.tables.table import MOST_PROBLEMS, Table, and_more
+
+Row = Sequence[Cell]
+Known = Callable[[str], bool]
+
+_TITLE_ROWS = 50
+_TOTAL_WORDS = r"(grand |sub-?)?totals?|sum|(gesamt|zwischen|end)?(summe|ergebnis)|gesamt|합계|소계|총계|合計"
+_TOTAL = re.compile(rf"[\W_]*({_TOTAL_WORDS})([ :(].*)?|.* ({_TOTAL_WORDS}):?|\*+", re.IGNORECASE)
+_RULE = re.compile(r"[-=_+ ]{3,}|#.*")
+
+
+def table_from_grid(
+    name: str,
+    source: str,
+    grid: Sequence[Row],
+    *,
+    known: Known | None,
+    header: bool | None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    top = _first_row(grid, known)
+    if top is None:
+        return Table(name, source, (), (), ())
+    if header is None:
+        header = not all(is_number(cell) for cell in _filled(grid[top])) or _is_matrix_corner(grid, top)
+    names = [" ".join(cell_text(cell).split()) for cell in grid[top]]
+    rows, notes = _data_rows(source, grid, top + header, grid[top] if header else None, len(_filled(grid[top])))
+    if delimiter:
+        _refuse_long_rows(source, grid, rows, len(names), delimiter)
+    columns: list[Sequence[Cell]] = list(zip_longest(*map(grid.__getitem__, rows), fillvalue=""))
+    columns += [("",) * len(rows)] * (len(names) - len(columns))
+    labelled = [
+        (label if header and label else f"column {position}", cells)
+        for position, (label, cells) in enumerate(zip_longest(names, columns, fillvalue=""), 1)
+        if label or any(cell != "" for cell in cells)
+    ]
+    return Table(
+        name,
+        source,
+        tuple(label for label, _ in labelled),
+        [cells for _, cells in labelled],
+        [row + 1 for row in rows],
+        has_header=header,
+        title=tuple(" ".join(map(cell_text, _filled(row))) for row in grid[:top] if _filled(row)),
+        notes=tuple(notes),
+        delimiter=delimiter,
+        decimal=decimal,
+    )
+
+
+def _filled(row: Row) -> list[Cell]:
+    return [cell for cell in row if not isinstance(cell, str) or cell.strip()]
+
+
+def _first_row(grid: Sequence[Row], known: Known | None) -> int | None:
+    """The row with the most known names; else the first that is about as full as those below it."""
+    first = next((index for index, row in enumerate(grid) if _filled(row)), None)
+    if first is None:
+        return None
+    rows = {
+        index: cells for index, row in enumerate(grid[first : first + _TITLE_ROWS], first) if (cells := _filled(row))
+    }
+    if known is not None:
+        scores = {index: sum(known(cell_text(cell)) for cell in cells) for index, cells in rows.items()}
+        if max(scores.values()) >= 2:
+            return max(scores, key=scores.__getitem__)
+    rows = {index: cells for index, cells in rows.items() if not _is_remark(cells)} or rows
+    usual = sorted(map(len, rows.values()))[len(rows) // 2]
+    return next(index for index, cells in rows.items() if len(cells) > usual * 0.6 or _is_matrix_corner(grid, index))
+
+
+def _is_remark(cells: Row) -> bool:
+    first = cell_text(cells[0]).lower()
+    return first.startswith(("# ", "% ", "sep=")) or first.endswith(":") or (first == "#" and is_number(cells[-1]))
+
+
+def _is_matrix_corner(grid: Sequence[Row], top: int) -> bool:
+    """Whether the row lacks only its first cell, as headers do that stand over a column of row labels."""
+    row, below = grid[top], grid[top + 1] if top + 1 < len(grid) else ()
+    return 2 < len(row) == len(below) and row[0] == "" != below[0] and len(_filled(row)) == len(row) - 1
+
+
+def _data_rows(
+    source: str, grid: Sequence[Row], start: int, header: Row | None, width: int
+) -> tuple[list[int], list[str]]:
+    # Only the last rows and those with a gap need a closer look, which keeps a million full rows quick.
+    sparse = {
+        index: _filled(row)
+        for index, row in enumerate(grid[start:], start)
+        if len(row) < width or "" in row or " " in row or row == header or index >= len(grid) - 3
+    }
+    dropped = {index for index, cells in sparse.items() if _is_filler(cells, width) or grid[index] == header}
+    last = max((index for index in range(max(start, len(grid) - 100), len(grid)) if index not in dropped), default=0)
+    suspects = [index for index in sparse.keys() - dropped if _TOTAL.fullmatch(cell_text(sparse[index][0]))]
+    skipped = _totals(grid, start, suspects, dropped, last) if suspects else set()
+    footer = last
+    while footer in sparse and footer not in dropped | skipped and len(sparse[footer]) == 1 and width > 1:
+        footer -= 1
+    if footer in dropped | skipped and footer > start:
+        skipped |= set(range(footer + 1, last + 1))
+    notes = [f"{source}, row {index + 1} is a total or a footer, and was left out." for index in sorted(skipped)]
+    if len(notes) > 3:
+        notes = [f"{source}: {len(notes)} rows of totals were left out."]
+    dropped |= skipped
+    return [index for index in range(start, len(grid)) if index not in dropped], notes
+
+
+def _is_filler(cells: Row, width: int) -> bool:
+    """A blank row, a ruled line or a comment."""
+    return not cells or (len(cells) == 1 < width and isinstance(cells[0], str) and bool(_RULE.fullmatch(cells[0])))
+
+
+def _totals(grid: Sequence[Row], start: int, suspects: list[int], blank: set[int], last: int) -> set[int]:
+    """A row that says "Total" is one if it lacks what every other row has, or is last and holds only numbers."""
+    others = blank.union(suspects)
+    ordinary = [row for index, row in enumerate(grid[start : start + 1000], start) if index not in others]
+    always = [at for at, cells in enumerate(zip_longest(*ordinary, fillvalue="")) if "" not in cells]
+    return {
+        index
+        for index in suspects
+        if any(at >= len(grid[index]) or grid[index][at] == "" for at in always)
+        or (index == last and all(map(is_number, _filled(grid[index])[1:])))
+    }
+
+
+def _refuse_long_rows(source: str, grid: Sequence[Row], rows: list[int], width: int, delimiter: str) -> None:
+    long = [index for index in rows if len(grid[index]) > width and _filled(grid[index][width:])]
+    if long:
+        problems = (
+            f"{source}, row {index + 1} has {len(grid[index])} cells, but the first row has {width}. "
+            f"Put quotes around a value that holds {delimiter!r}."
+            for index in long[:MOST_PROBLEMS]
+        )
+        raise InputError(*problems, *and_more(len(long)))
