@@ -1,0 +1,1 @@
+"""Building a plan one decision at a time: the state, rules, the graph view and the compiled policy."""

@@ -1,0 +1,115 @@
+"""Dispatching rules. They never keep a machine waiting, and count work ahead in elapsed time, off-shift included."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from graphshop.dispatch.scorer import Advance, Scorer, draw, take
+from graphshop.dispatch.state import State, next_choice
+from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.errors import InputError
+from graphshop.shop.arrays import ShopArrays
+from graphshop.shop.timing import setup_time
+
+RULES = ("fifo", "spt", "lpt", "mwkr", "mopnr", "edd", "wspt", "cr", "atc", "atcs", "covert")
+FIFO, SPT, LPT, MWKR, MOPNR, EDD, WSPT, CR, ATC, ATCS, COVERT = range(len(RULES))
+
+_TINY = 1e-9
+_FAR = 1e6  # in mean spans: where a job with no due date is due
+_GRIDS = {  # look-ahead, waiting, setup aversion
+    "atc": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (0.0,)),
+    "atcs": ((1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 1.0), (0.5, 2.0, 6.0)),
+    "covert": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (0.0,)),
+}
+
+
+@dataclass(frozen=True)
+class Rule(Scorer):
+    """`look_ahead` is the k of ATC and COVERT; a later step is expected to wait `waiting` times its own length."""
+
+    name: str
+    look_ahead: float = 2.0
+    waiting: float = 0.5
+    setup_aversion: float = 2.0
+    non_delay = True
+
+    def scoring(self, shop: ShopArrays, state: State) -> Callable[[], np.ndarray]:
+        scores = np.zeros(len(state.candidates))
+        return lambda: scores[: _score(shop, state, self._settings, scores)]
+
+    def advancing(self, shop: ShopArrays, state: State, temperature: float, random: np.ndarray) -> Advance:
+        scores = np.zeros(len(state.candidates))
+        return lambda decisions: _advance(shop, state, self._settings, scores, temperature, random, decisions)
+
+    @property
+    def _settings(self) -> tuple[int, float, float, float]:
+        return RULES.index(self.name), float(self.look_ahead), float(self.waiting), float(self.setup_aversion)
+
+
+def variants(name: str) -> list[Rule]:
+    """A rule at each setting worth trying, the usual one first. Its strong form is the best of them on the shop."""
+    if name not in RULES:
+        raise InputError(f'"{name}" is not a rule. Choose from {", ".join(RULES)}.')
+    grid = product(*_GRIDS[name]) if name in _GRIDS else ()
+    return [Rule(name), *(Rule(name, *settings) for settings in grid)]
+
+
+@kernel
+def _advance(
+    shop: ShopArrays,
+    state: State,
+    rule: tuple[int, float, float, float],
+    scores: np.ndarray,
+    temperature: float,
+    random: np.ndarray,
+    decisions: int,
+) -> bool:
+    for _ in range(decisions):
+        if not next_choice(shop, state):
+            return True
+        take(shop, state, draw(scores, _score(shop, state, rule, scores), temperature, random))
+    return False
+
+
+@kernel
+def _score(shop: ShopArrays, state: State, rule: tuple[int, float, float, float], scores: np.ndarray) -> int:
+    count = state.turn[0].candidates
+    for index in range(count):
+        scores[index] = _priority(shop, state, rule, state.candidates[index])
+    return count
+
+
+@helper
+def _priority(shop: ShopArrays, state: State, rule: tuple[int, float, float, float], option: int) -> float:
+    name, look_ahead, waiting, setup_aversion = rule
+    op, turn = shop.options[option].op, state.turn[0]
+    operation = shop.ops[op]
+    job = shop.jobs[operation.job]
+    setup = setup_time(shop, option, state.machines[turn.machine].mounted)
+    busy = (shop.options[option].duration + setup) / shop.mean_duration + _TINY
+    work = (operation.span + operation.tail) / shop.mean_span + _TINY
+    time_left = min((job.due - turn.now) / shop.mean_span, _FAR)
+    if name == FIFO:
+        return -float(state.jobs[operation.job].ready)
+    if name == SPT:
+        return -busy
+    if name == LPT:
+        return float(shop.options[option].duration)
+    if name == MWKR:
+        return work
+    if name == MOPNR:
+        return job.end_op - op + work / (1 + work)
+    if name == EDD:
+        return -time_left
+    if name == WSPT:
+        return job.weight / busy
+    if name == CR:
+        return -time_left / work if time_left > 0 else -time_left * work
+    slack = max(0.0, time_left - work - waiting * operation.tail / shop.mean_span)
+    if name == COVERT:
+        urgency = 1 - slack / (look_ahead * work)
+        return job.weight / busy * urgency if urgency > 0 else urgency
+    index = np.log(job.weight / busy + _TINY) - slack / look_ahead
+    return index - setup_aversion * setup / shop.mean_duration if name == ATCS else index

@@ -1,0 +1,1 @@
+"""Training dispatching policies: the network, imitation and PPO."""

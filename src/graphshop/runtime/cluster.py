@@ -1,0 +1,56 @@
+"""Tasks on a running Ray cluster, whose machines have the same graphshop installed."""
+
+import logging
+import socket
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from graphshop.runtime.errors import InputError, require
+
+_RETRIES = 5
+
+
+def _call(task: Callable[[Any], Any], item: Any) -> Any:
+    return task(item)
+
+
+class Cluster:
+    """A connection to the head node at HOST:PORT, or the one that the calling program has made already."""
+
+    def __init__(self, address: str) -> None:
+        require("ray", extra="cluster")
+        import ray
+
+        self._joined = not ray.is_initialized()
+        if self._joined:
+            _knock(address)
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        self.cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
+
+    def map(self, task: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        import ray
+
+        remote = ray.remote(max_retries=_RETRIES)(_call)
+        shared = ray.put(task)
+        for pending in [remote.remote(shared, item) for item in items]:
+            try:
+                yield ray.get(pending)
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from error
+
+    def leave(self) -> None:
+        import ray
+
+        if self._joined:
+            ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray retries a wrong address for minutes, so try it once first."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise InputError(f'--cluster "{address}": give the Ray head node as HOST:PORT.')
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+    except OSError as error:
+        raise InputError(f"--cluster {address}: nothing answers there ({error}). Run `ray start --head`.") from error

@@ -1,0 +1,1 @@
+"""Improving a plan: tabu search, annealing, lower bounds and CP-SAT."""

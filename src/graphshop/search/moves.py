@@ -1,0 +1,181 @@
+"""The tabu search's neighbourhood: moves of critical operations, each with an estimate of the longest path through it.
+
+Within a block of the critical path these are the N7 moves of Zhang, Li, Guan and Rao (2007), estimated as by Balas
+and Vazacopoulos (1998). Moves to another machine follow Mastrolilli and Gambardella (2000).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphshop.runtime.compiling import helper
+from graphshop.runtime.randomness import uniform
+from graphshop.runtime.records import Record, record
+from graphshop.search.sequencing import LINKS
+
+TABU_SLOTS = 1 << 15
+_REACH = 40  # how many operations a move may pass
+
+# `end` is the longest path up to a node's end, and `rest` the longest from its start. `lag` comes before it in its job.
+NODE = record(end="i8", rest="i8", duration="i8", lag="i8", **LINKS)
+ALTERNATIVE = record(anchor="i8", duration="i8")
+STATUS = record(
+    iteration="i8",
+    makespan="i8",
+    best="i8",
+    improved_at="i8",
+    tenure="f8",
+    thrift="f8",  # what a tick more of work costs, against a tick more of path
+    # The move chosen so far in this iteration:
+    op="i8",
+    after="i8",
+    option="i8",
+    estimate="f8",
+    ties="i8",
+)
+
+
+class Walk(NamedTuple):
+    nodes: np.ndarray
+    order: np.ndarray
+    spare: np.ndarray
+    first_option: np.ndarray
+    options: np.ndarray
+    last_ops: np.ndarray  # where a longest path can end
+    path: np.ndarray
+    heads: np.ndarray
+    tabu: np.ndarray  # hashed: the iteration until which an arc, or an operation's machine, may not come back
+    best_order: np.ndarray
+    best_choice: np.ndarray
+    status: np.ndarray  # one record
+    random: np.ndarray
+
+
+@helper
+def slot(before: int, after: int) -> np.uint64:
+    return (np.uint64(before) * np.uint64(40503) + np.uint64(after)) & np.uint64(TABU_SLOTS - 1)
+
+
+@helper
+def job_head(nodes: np.ndarray, node: Record) -> int:
+    return nodes[node.job_prev].end + node.lag
+
+
+@helper
+def job_tail(nodes: np.ndarray, node: Record) -> int:
+    return nodes[node.job_next].rest + nodes[node.job_next].lag
+
+
+@helper
+def may_reach(walk: Walk, source: int, target: int) -> bool:
+    """False only if there is certainly no path. Unlike the textbook tests, this holds with zero durations too."""
+    if source >= len(walk.order) or target >= len(walk.order):
+        return False
+    a, b = walk.nodes[source], walk.nodes[target]
+    return source == target or (a.rest - a.duration >= b.rest and a.end <= b.end - b.duration and a.position < b.position)
+
+
+@helper
+def consider_block(walk: Walk, first: int, last: int, opens_path: bool, closes_path: bool) -> None:
+    """Moves among path[first..last]. Changing the front of the path's first block, or the back of its last, is idle."""
+    for side in range(2):
+        if (opens_path and side == 0) or (closes_path and side == 1):
+            continue
+        low, high = (first + 1, min(last, first + _REACH)) if side == 0 else (max(first, last - _REACH), last - 1)
+        for inner in range(low, high + 1):
+            left, right = (first, inner) if side == 0 else (inner, last)
+            if side == 1 and left == first and not opens_path and last - first <= _REACH:
+                continue
+            _consider_forward(walk, left, right)
+            if right > left + 1:
+                _consider_backward(walk, left, right)
+
+
+@helper
+def _consider_forward(walk: Walk, left: int, right: int) -> None:
+    """path[left] goes behind path[right]."""
+    nodes, path, status = walk.nodes, walk.path, walk.status[0]
+    op, node = path[left], nodes[path[left]]
+    if may_reach(walk, node.job_next, path[right]):
+        return
+    end = nodes[node.prev].end
+    for index in range(left + 1, right + 1):
+        other = nodes[path[index]]
+        walk.heads[index] = max(end, job_head(nodes, other))
+        end = walk.heads[index] + other.duration
+    rest = max(job_tail(nodes, node), nodes[nodes[path[right]].next].rest) + node.duration
+    longest = max(end, job_head(nodes, node)) + rest
+    if longest > status.estimate:
+        return
+    until = 0
+    for index in range(right, left, -1):
+        other = nodes[path[index]]
+        rest = max(rest, job_tail(nodes, other)) + other.duration
+        longest = max(longest, walk.heads[index] + rest)
+        until = max(until, walk.tabu[slot(path[index], op)])
+    _offer(walk, op, path[right], node.option, longest, 0.0, until)
+
+
+@helper
+def _consider_backward(walk: Walk, left: int, right: int) -> None:
+    """path[right] goes ahead of path[left]."""
+    nodes, path, status = walk.nodes, walk.path, walk.status[0]
+    op, node = path[right], nodes[path[right]]
+    if may_reach(walk, path[left], node.job_prev):
+        return
+    rest = nodes[node.next].rest
+    for index in range(right - 1, left - 1, -1):
+        other = nodes[path[index]]
+        rest = max(rest, job_tail(nodes, other)) + other.duration
+        walk.heads[index] = rest
+    after = nodes[path[left]].prev
+    end = max(job_head(nodes, node), nodes[after].end) + node.duration
+    longest = end + max(rest, job_tail(nodes, node))
+    if longest > status.estimate:
+        return
+    until = 0
+    for index in range(left, right):
+        other = nodes[path[index]]
+        start = max(end, job_head(nodes, other))
+        end, longest = start + other.duration, max(longest, start + walk.heads[index])
+        until = max(until, walk.tabu[slot(op, path[index])])
+    _offer(walk, op, after, node.option, longest, 0.0, until)
+
+
+@helper
+def consider_other_machines(walk: Walk, op: int) -> None:
+    """The best place for `op` on each of its other machines."""
+    nodes, status, node = walk.nodes, walk.status[0], walk.nodes[op]
+    head, tail = job_head(nodes, node), job_tail(nodes, node)
+    for option in range(walk.first_option[op], walk.first_option[op + 1]):
+        anchor, duration = walk.options[option].anchor, walk.options[option].duration
+        surcharge = status.thrift * (duration - node.duration)
+        if option == node.option or head + duration + tail + surcharge > status.estimate:
+            continue
+        after, best_after, shortest = anchor, -1, np.int64(0)
+        while not may_reach(walk, node.job_next, after):
+            following = np.int64(nodes[after].next)
+            if following == anchor or nodes[following].end > head:
+                longest = max(head, nodes[after].end) + duration + max(tail, nodes[following].rest)
+                if (best_after < 0 or longest < shortest) and not may_reach(walk, following, node.job_prev):
+                    best_after, shortest = after, longest
+                if following == anchor or nodes[following].rest <= tail:
+                    break
+            after = following
+        if best_after >= 0:
+            _offer(walk, op, best_after, option, shortest, surcharge, walk.tabu[slot(op, anchor)])
+
+
+@helper
+def _offer(walk: Walk, op: int, after: int, option: int, longest: int, surcharge: float, tabu_until: int) -> None:
+    """Keep the lowest estimate, ties drawn at random. A tabu move counts only if it promises a record, or all are."""
+    status, estimate = walk.status[0], longest + surcharge
+    if tabu_until > status.iteration and (longest >= status.best or option != walk.nodes[op].option):
+        if status.estimate < np.inf:
+            return
+        estimate = np.inf
+    if estimate > status.estimate:
+        return
+    status.ties = status.ties + 1 if estimate == status.estimate else 1
+    if status.ties == 1 or uniform(walk.random) * status.ties < 1:
+        status.op, status.after, status.option, status.estimate = op, after, option, estimate
