@@ -1,31 +1,61 @@
 """Graph neural networks on PyTorch: message, aggregation, layer connectivity, graph augmentation and objective."""
-# ruff: noqa: E402
 
+# ruff: noqa: E402
 from graphshop.runtime.errors import require
 
 require("torch", extra="learn")
 
 from graphshop.gnn.aggregate import LSTM, Attention, Max, Mean, Pool, Sum
+from graphshop.gnn.batching import batch, select_graphs, subgraph
+from graphshop.gnn.connectivity import Connectivity
+from graphshop.gnn.convert import from_networkx, from_pyg, from_scipy, to_networkx, to_pyg, to_scipy
+from graphshop.gnn.design import Design
+from graphshop.gnn.dropout import Dropout
 from graphshop.gnn.graph import Graph
 from graphshop.gnn.layers.base import MessagePassing
+from graphshop.gnn.layers.conv import Conv
 from graphshop.gnn.layers.gat import GAT
 from graphshop.gnn.layers.gcn import GCN
 from graphshop.gnn.layers.gin import GIN
+from graphshop.gnn.layers.mpnn import MPNN
 from graphshop.gnn.layers.sage import SAGE
+from graphshop.gnn.model import Model
+from graphshop.gnn.norms import PairNorm
 from graphshop.gnn.readout import Readout
+from graphshop.gnn.sampling import NeighbourSampler, in_chunks
+from graphshop.gnn.sparse import SparseFeatures
 
 __all__ = [
     "GAT",
     "GCN",
     "GIN",
     "LSTM",
+    "MPNN",
     "SAGE",
     "Attention",
+    "Connectivity",
+    "Conv",
+    "Design",
+    "Dropout",
     "Graph",
     "Max",
     "Mean",
     "MessagePassing",
+    "Model",
+    "NeighbourSampler",
+    "PairNorm",
     "Pool",
     "Readout",
+    "SparseFeatures",
     "Sum",
+    "batch",
+    "from_networkx",
+    "from_pyg",
+    "from_scipy",
+    "in_chunks",
+    "select_graphs",
+    "subgraph",
+    "to_networkx",
+    "to_pyg",
+    "to_scipy",
 ]

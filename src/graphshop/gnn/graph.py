@@ -1,18 +1,25 @@
 """The graph that layers pass messages over."""
 
-import operator
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from graphshop.gnn.checks import batch_members, bounded, edge_values, whole_numbers
 from graphshop.gnn.kernels.layout import MOST_IDS, Links, as_ids
 from graphshop.gnn.kernels.operations import is_traced, weighted_sum
 from graphshop.runtime.errors import InputError
 
 View = TypeVar("View")
+
+
+class Source(NamedTuple):
+    """Where a sampled block was cut from. Its senders are these nodes, and its receivers are the first of them."""
+
+    graph: "Graph"
+    nodes: Tensor
+    looped: bool = False
 
 
 class Graph:
@@ -22,7 +29,7 @@ class Graph:
     `num_nodes=(senders, receivers)` makes two node sets. In a batch, `graph_index` gives each node's graph.
     """
 
-    __slots__ = ("_edge_features", "_edge_weight", "_links", "_members", "_two_sets", "_views")
+    __slots__ = ("_edge_features", "_edge_weight", "_links", "_members", "_source", "_two_sets", "_views")
 
     def __init__(
         self,
@@ -35,7 +42,7 @@ class Graph:
         graph_index: Any = None,
         num_graphs: int | None = None,
     ) -> None:
-        ids = _whole_numbers(edge_index, "edge_index")
+        ids = whole_numbers(edge_index, "edge_index")
         ids = ids.reshape(2, 0) if ids.numel() == 0 else ids
         if ids.dim() != 2 or len(ids) != 2:
             raise InputError(f"edge_index must be 2 x E (senders, then receivers), not {tuple(ids.shape)}.")
@@ -45,9 +52,9 @@ class Graph:
         num_senders, num_receivers = num_nodes if isinstance(num_nodes, Sequence) else (num_nodes, num_nodes)
         if self._two_sets and (not directed or graph_index is not None):
             raise InputError("A graph between two node sets is directed, and has no graph_index.")
-        sizes = _bound(ids[0], num_senders, "sender of edge"), _bound(ids[1], num_receivers, "receiver of edge")
-        weight = _edge_values(edge_weight, "edge_weight", ids.shape[1], dim=1)
-        features = _edge_values(edge_features, "edge_features", ids.shape[1], dim=2)
+        sizes = bounded(ids[0], num_senders, "sender of edge"), bounded(ids[1], num_receivers, "receiver of edge")
+        weight = edge_values(edge_weight, "edge_weight", ids.shape[1], dim=1)
+        features = edge_values(edge_features, "edge_features", ids.shape[1], dim=2)
         if not directed:
             mirrored = ids[0] != ids[1]
             ids = torch.cat([ids, ids[:, mirrored].flip(0)], dim=1)
@@ -56,7 +63,8 @@ class Graph:
             raise InputError(f"A graph holds at most {MOST_IDS:,} edges and nodes together.")
         self._links = Links(ids[0], ids[1], *sizes)
         self._edge_weight, self._edge_features = weight, features
-        self._members = None if graph_index is None else _members(graph_index, num_graphs, self._links)
+        self._members = None if graph_index is None else batch_members(graph_index, num_graphs, self._links)
+        self._source: Source | None = None
         self._views: dict[Hashable, Any] = {}
 
     @classmethod
@@ -68,16 +76,19 @@ class Graph:
         *,
         members: Links | None = None,
         two_sets: bool = False,
+        source: Source | None = None,
     ) -> Self:
         """From parts that the library made itself, and so need no checks."""
         graph = cls.__new__(cls)
         graph._links, graph._edge_weight, graph._edge_features = links, edge_weight, edge_features
-        graph._members, graph._two_sets, graph._views = members, two_sets, {}
+        graph._members, graph._two_sets, graph._source, graph._views = members, two_sets, source, {}
         return graph
 
     def _with(self, links: Links, edge_weight: Tensor | None, edge_features: Tensor | None) -> Self:
         """The same nodes with other edges."""
-        return self._trusted(links, edge_weight, edge_features, members=self._members, two_sets=self._two_sets)
+        return self._trusted(
+            links, edge_weight, edge_features, members=self._members, two_sets=self._two_sets, source=self._source
+        )
 
     def _view(self, key: Hashable, build: Callable[[], View], *, of_values: bool = True) -> View:
         """Build once. What rests on learned edge values changes with every step of training, and is not kept."""
@@ -120,7 +131,7 @@ class Graph:
 
     @property
     def num_nodes(self) -> int:
-        if self._two_sets:
+        if self._two_sets or self._source is not None:
             raise InputError("This needs one node set, and the graph has two: see num_senders and num_receivers.")
         return self.num_receivers
 
@@ -148,6 +159,11 @@ class Graph:
     def out_degree(self, *, weighted: bool = False) -> Tensor:
         return _degree(self.senders, self.num_senders, self._edge_weight if weighted else None)
 
+    def is_directed(self) -> bool:
+        """Whether some edge has no twin that runs the other way."""
+        forth, back = (a * self.num_senders + b for a, b in (self.edge_index, self.edge_index.flip(0)))
+        return self._two_sets or not torch.equal(forth.unique(), back.unique())
+
     def adjacency(self) -> Tensor:
         """The sparse matrix A with A[sender, receiver] = the edge's weight. Duplicate edges add up."""
         values = torch.ones_like(self.senders, dtype=torch.float32) if self._edge_weight is None else self._edge_weight
@@ -160,13 +176,14 @@ class Graph:
 
         values = (None if v is None else v.to(device) for v in (self._edge_weight, self._edge_features))
         members = None if self._members is None else moved(self._members)
-        return self._trusted(moved(self._links), *values, members=members, two_sets=self._two_sets)
+        return self._trusted(moved(self._links), *values, members=members, two_sets=self._two_sets, source=self._source)
 
     def reversed(self) -> "Graph":
         """Every edge turned round."""
         turned = Links(self.receivers, self.senders, self.num_receivers, self.num_senders)
         links = self._view("turned", lambda: turned, of_values=False)
-        return self._view("reversed", lambda: self._with(links, self._edge_weight, self._edge_features))
+        values, two_sets = (self._edge_weight, self._edge_features), self._two_sets or self._source is not None
+        return self._view("reversed", lambda: self._trusted(links, *values, members=self._members, two_sets=two_sets))
 
     def select_edges(self, chosen: Tensor) -> "Graph":
         """The same nodes with only the edges that a mask or a list of positions picks."""
@@ -199,23 +216,27 @@ class Graph:
         A loop that is there already keeps its values. A new one has weight 1 and the mean features of the node's edges.
         """
 
+        size = self.num_nodes if self._source is None else self.num_receivers
+
         def structure() -> tuple[Links, Tensor]:
-            nodes = torch.arange(self.num_nodes, device=self.senders.device)
+            nodes = torch.arange(size, device=self.senders.device)
             edges, is_loop = torch.arange(self.num_edges, device=nodes.device), self.senders == self.receivers
             loops = (nodes + self.num_edges).scatter_reduce(0, self.senders[is_loop], edges[is_loop], "amin")
             source = torch.cat([edges[~is_loop], loops])
             senders, receivers = (torch.cat([ends, nodes])[source] for ends in (self.senders, self.receivers))
-            return Links(senders, receivers, len(nodes), len(nodes)), source
+            return Links(senders, receivers, self.num_senders, size), source
 
         def build() -> Graph:
             links, source = self._view("loop links", structure, of_values=False)
             weight, features = self._edge_weight, self._edge_features
             if weight is not None:
-                weight = torch.cat([weight, weight.new_ones(self.num_nodes)])[source]
+                weight = torch.cat([weight, weight.new_ones(size)])[source]
             if features is not None:
                 means = weighted_sum(self.incidence()._links, features) / self.in_degree().clamp(min=1)[:, None]
                 features = torch.cat([features, means])[source]
-            return self._with(links, weight, features)
+            looped = self._with(links, weight, features)
+            looped._source = self._source and self._source._replace(looped=True)
+            return looped
 
         return self._view("loops", build)
 
@@ -224,62 +245,9 @@ class Graph:
         return self._view("sorted", lambda: self.select_edges(as_ids(self._links.incoming.edges, self.senders.device)))
 
     def __repr__(self) -> str:
-        nodes = (self.num_senders, self.num_receivers) if self._two_sets else self.num_nodes
+        nodes = (self.num_senders, self.num_receivers) if self._two_sets or self._source else self.num_nodes
         batch = "" if self._members is None else f", num_graphs={self.num_graphs}"
         return f"Graph(num_nodes={nodes}, num_edges={self.num_edges}{batch})"
-
-
-def _copy(values: Any) -> Tensor:
-    """Out of the caller's reach, unless it is being learned."""
-    with torch.inference_mode(False):
-        if isinstance(values, Tensor):
-            return values if values.requires_grad else values.clone(memory_format=torch.contiguous_format)
-        return torch.from_numpy(np.array(values, order="C"))
-
-
-def _whole_numbers(values: Any, name: str) -> Tensor:
-    try:
-        ids = _copy(values)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold whole numbers, in rows of equal length.") from error
-    if ids.numel() and (ids.is_floating_point() or ids.is_complex() or ids.dtype == torch.bool):
-        raise InputError(f"{name} must hold whole numbers, not {ids.dtype}.")
-    return ids.long()
-
-
-def _bound(ids: Tensor, size: int, what: str) -> int:
-    size = operator.index(size)
-    if not 0 <= size <= MOST_IDS:
-        raise InputError(f"A graph has from 0 to {MOST_IDS:,} nodes, not {size:,}.")
-    if len(ids) and (int(ids.min()) < 0 or int(ids.max()) >= size):
-        position = int(((ids < 0) | (ids >= size)).nonzero()[0])
-        raise InputError(f"The {what} {position} is {int(ids[position])}: out of range, as there are {size} from 0.")
-    return size
-
-
-def _edge_values(given: Any, name: str, num_edges: int, dim: int) -> Tensor | None:
-    if given is None:
-        return None
-    values = _copy(given)
-    if not (isinstance(given, Tensor) and values.is_floating_point()):
-        values = values.to(torch.get_default_dtype())
-    values = values[:, None] if (values.dim(), dim) == (1, 2) else values
-    if values.dim() != dim or len(values) != num_edges:
-        entry = "number" if dim == 1 else "row"
-        raise InputError(f"{name} needs one {entry} for each of {num_edges} edges, not {tuple(values.shape)}.")
-    if values.numel() and not all(bound.isfinite() for bound in values.detach().aminmax()):
-        raise InputError(f"{name} of edge {int((~values.isfinite()).nonzero()[0, 0])} is not a finite number.")
-    return values
-
-
-def _members(graph_index: Any, num_graphs: int | None, links: Links) -> Links:
-    index = _whole_numbers(graph_index, "graph_index")
-    if index.shape != (links.num_receivers,):
-        raise InputError(f"graph_index needs one entry for each of {links.num_receivers} nodes.")
-    if num_graphs is None:
-        num_graphs = int(index.max()) + 1 if len(index) else 0
-    nodes = torch.arange(len(index), device=index.device)
-    return Links(nodes, index, len(index), _bound(index, num_graphs, "graph of node"))
 
 
 def _degree(ends: Tensor, size: int, weight: Tensor | None) -> Tensor:

@@ -26,9 +26,16 @@ class Links:
     def __init__(self, senders: Tensor, receivers: Tensor, num_senders: int, num_receivers: int) -> None:
         self.senders, self.receivers = senders, receivers
         self.num_senders, self.num_receivers = num_senders, num_receivers
+        self._prefixes: dict[int, Links] = {}
 
     def __len__(self) -> int:
         return len(self.senders)
+
+    def first_receivers(self, size: int, edges: int) -> "Links":
+        """Of links in order of receiver, the part that holds the first `size` receivers and their edges."""
+        if size not in self._prefixes:
+            self._prefixes = {size: Links(self.senders[:edges], self.receivers[:edges], self.num_senders, size)}
+        return self._prefixes[size]
 
     @cached_property
     def incoming(self) -> Rows:
@@ -43,6 +50,14 @@ def _grouped(ends: Tensor, other_ends: Tensor, size: int) -> Rows:
     rows = Rows(np.zeros(size + 1, np.uint32), np.empty(len(ends), np.uint32), np.empty(len(ends), np.uint32))
     _counting_sort(ends.cpu().contiguous().numpy(), other_ends.cpu().contiguous().numpy(), rows)
     return rows
+
+
+def rows_of(rows: Rows, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slots of the chosen rows, one row after another, and for each slot its row's position among the chosen."""
+    starts = rows.starts[chosen].astype(np.int64)
+    sizes = rows.starts[chosen + 1] - starts
+    owners = np.repeat(np.arange(len(chosen)), sizes)
+    return np.arange(len(owners)) + (starts - (np.cumsum(sizes) - sizes))[owners], owners
 
 
 def as_ids(ids: np.ndarray, device: torch.device | None = None) -> Tensor:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from graphshop.gnn.aggregate import Aggregator, aggregator
 from graphshop.gnn.graph import Graph
+from graphshop.gnn.sparse import dense
 from graphshop.runtime.errors import InputError
 
 Nodes = Tensor | tuple[Tensor, Tensor]
@@ -20,6 +21,7 @@ class MessagePassing(nn.Module):
     """
 
     message: Callable[..., Tensor]
+    _reads_sparse = False  # whether the layer's first step on x is a Linear, which SparseFeatures can go through
 
     def __init__(
         self,
@@ -52,19 +54,23 @@ class MessagePassing(nn.Module):
         return self.aggregate(self.message(*ends, graph.edge_features), graph.incidence())
 
     def forward(self, x: Nodes, graph: Graph) -> Tensor:
-        senders, receivers = both_ends(x, graph)
+        senders, receivers = both_ends(x if self._reads_sparse else dense(x), graph)
         return self.update(receivers, self.gather(senders, receivers, graph))
 
 
 def both_ends(x: Nodes, graph: Graph) -> tuple[Tensor, Tensor]:
     if not isinstance(graph, Graph):
         raise TypeError(f"A layer takes a Graph, not a {type(graph).__name__}: pass Graph(edge_index, num_nodes=n).")
-    senders, receivers = x if isinstance(x, tuple | list) else (x, x)
+    senders, receivers = x if isinstance(x, tuple | list) else (x, x[: graph.num_receivers] if graph._source else x)
     for name, rows, size in (("senders", senders, graph.num_senders), ("receivers", receivers, graph.num_receivers)):
         if len(rows.shape) != 2 or rows.shape[0] != size:
             who = f"{name}; pass (x_senders, x_receivers)" if graph.is_bipartite else "nodes"
             raise InputError(f"x is {tuple(rows.shape)}, but needs a row for each of the graph's {size} {who}.")
     return senders, receivers
+
+
+def looped(graph: Graph) -> Graph:
+    return graph if graph.is_bipartite else graph.with_self_loops()
 
 
 def both_widths(width: Width) -> tuple[int, int]:

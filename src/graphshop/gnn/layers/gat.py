@@ -5,10 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from graphshop.gnn.dropout import Dropout
 from graphshop.gnn.graph import Graph
 from graphshop.gnn.kernels.operations import is_traced, weighted_sum
 from graphshop.gnn.layers.attention import ATTENTIONS, Custom, Score
-from graphshop.gnn.layers.base import MessagePassing, Nodes, Width, both_ends, both_widths, glorot, one_of
+from graphshop.gnn.layers.base import MessagePassing, Nodes, Width, both_ends, both_widths, glorot, looped, one_of
 
 _EDGES_IN_CACHE = 20_000
 
@@ -25,6 +26,8 @@ class GAT(MessagePassing):
     each are joined by "concat", "sum" or "mean". `dropout` acts on alpha, and `message_dropout` on W h_u after scoring.
     Two input widths give senders and receivers a projection each. Between two node sets there are no self-loops.
     """
+
+    _reads_sparse = True
 
     def __init__(
         self,
@@ -52,20 +55,20 @@ class GAT(MessagePassing):
             if isinstance(attention, str)
             else Custom(heads, attention)
         )
-        self.dropout, self.message_dropout = nn.Dropout(dropout), nn.Dropout(message_dropout)
+        self.dropout, self.message_dropout = Dropout(dropout), Dropout(message_dropout)
         self.bias = nn.Parameter(torch.zeros(out_width * (heads if join == "concat" else 1))) if bias else None
 
     def attention_weights(self, x: Nodes, graph: Graph) -> AttentionWeights:
         """How much each edge counts for its receiver, before dropout."""
         senders, receivers = both_ends(x, graph)
         graph = self._looped(graph)
-        return AttentionWeights(graph.edge_index, self.attention(*self._projected(senders, receivers), graph))
+        return AttentionWeights(graph.edge_index, self.attention(*self._projected(senders, receivers, graph), graph))
 
     def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
         graph = self._looped(graph)
         if graph.num_edges > _EDGES_IN_CACHE and graph.senders.is_cpu and not is_traced():
             graph = graph._sorted()
-        senders, receivers = self._projected(senders, receivers)
+        senders, receivers = self._projected(senders, receivers, graph)
         weights = self.dropout(self.attention(senders, receivers, graph))
         return weighted_sum(graph._links, self.message_dropout(senders), weights)
 
@@ -75,10 +78,12 @@ class GAT(MessagePassing):
         return gathered if self.bias is None else gathered + self.bias
 
     def _looped(self, graph: Graph) -> Graph:
-        return graph.with_self_loops() if self.self_loops and not graph.is_bipartite else graph
+        return looped(graph) if self.self_loops else graph
 
-    def _projected(self, senders: Tensor, receivers: Tensor) -> tuple[Tensor, Tensor]:
+    def _projected(self, senders: Tensor, receivers: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
         sent = self.project(senders)
         if self.project_receivers is not None:
             return sent, self.project_receivers(receivers)
+        if graph._source is not None:
+            return sent, sent[: graph.num_receivers]
         return sent, sent if receivers is senders else self.project(receivers)

@@ -6,15 +6,23 @@ from torch import Tensor, nn
 from graphshop.gnn.aggregate import Mean, degree_scale
 from graphshop.gnn.graph import Graph
 from graphshop.gnn.kernels.operations import weighted_sum
-from graphshop.gnn.layers.base import MessagePassing, glorot, one_of
+from graphshop.gnn.layers.base import MessagePassing, glorot, looped, one_of
+
+
+def _scales(graph: Graph, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    if (source := graph._source) is not None:  # a block knows only some of its senders' edges
+        whole = source.graph.with_self_loops() if source.looped else source.graph
+        senders = degree_scale(whole, -0.5, dtype)[source.nodes].to(graph.senders.device)
+        return senders, senders[: graph.num_receivers]
+    receivers = degree_scale(graph, -0.5, dtype)
+    return degree_scale(graph.reversed(), -0.5, dtype) if graph.is_bipartite else receivers, receivers
 
 
 class Symmetric(nn.Module):
     """The sum of messages, each divided by the root of both ends' degrees. Two node sets use each side's own degree."""
 
     def forward(self, messages: Tensor, graph: Graph) -> Tensor:
-        receivers = degree_scale(graph, -0.5, messages.dtype)
-        senders = degree_scale(graph.reversed(), -0.5, messages.dtype) if graph.is_bipartite else receivers
+        senders, receivers = graph._view(("symmetric", messages.dtype), lambda: _scales(graph, messages.dtype))
         return weighted_sum(graph._links, messages, graph.edge_weight, sender_scale=senders, receiver_scale=receivers)
 
 
@@ -23,6 +31,8 @@ class GCN(MessagePassing):
 
     `normalize="mean"` divides by d_v instead. Between two node sets there are no self-loops.
     """
+
+    _reads_sparse = True
 
     def __init__(
         self, in_width: int, out_width: int, *, normalize: str = "symmetric", self_loops: bool = True, bias: bool = True
@@ -33,10 +43,20 @@ class GCN(MessagePassing):
         self.self_loops = self_loops
 
     def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
-        graph = graph.with_self_loops() if self.self_loops and not graph.is_bipartite else graph
+        graph = looped(graph) if self.self_loops else graph
         if self.project.in_features < self.project.out_features and isinstance(senders, Tensor):
             return self.project(self.aggregate(senders, graph))  # the same result, with narrower messages
         return self.aggregate(self.project(senders), graph)
 
     def update(self, own: Tensor, gathered: Tensor) -> Tensor:
         return gathered if self.bias is None else gathered + self.bias
+
+
+class Propagate(MessagePassing):
+    """GCN without its weights."""
+
+    def __init__(self, normalize: str = "symmetric") -> None:
+        super().__init__(Mean() if normalize == "mean" else Symmetric())
+
+    def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
+        return self.aggregate(senders, looped(graph))

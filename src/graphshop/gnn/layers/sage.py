@@ -31,10 +31,11 @@ class SAGE(MessagePassing):
         self.neighbours = nn.Linear(sender_width, out_width, bias=False)
         self.own = nn.Linear(receiver_width, out_width, bias=bias)
         self.activation, self.normalize = activation, normalize
+        self._reads_sparse = type(self.aggregate) in (Sum, Mean)
 
     def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
-        narrows = self.neighbours.out_features < self.neighbours.in_features and not graph.is_bipartite
-        if type(self.aggregate) in (Sum, Mean) and narrows:
+        narrows = self.neighbours.out_features * len(senders) < self.neighbours.in_features * len(receivers)
+        if type(self.aggregate) in (Sum, Mean) and (narrows or not isinstance(senders, Tensor)):
             return self.aggregate(self.neighbours(senders), graph)  # the same result, with narrower messages
         return self.neighbours(self.aggregate(senders, graph))
 

@@ -1,0 +1,161 @@
+"""Forward plus backward of single layers, beside each way that PyTorch Geometric has of running them.
+
+python benchmarks/gnn_layers.py skewed|pubmed|memory|batches [--threads N] [--data FOLDER]
+"""
+
+import argparse
+import statistics
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+import torch
+import torch_geometric.nn as pyg
+from torch import nn
+from torch_geometric.data import Batch, Data
+from torch_geometric.utils import add_remaining_self_loops, to_torch_csr_tensor
+
+from graphshop import gnn
+
+WIDTH = 64
+
+
+def skewed(nodes=50_000, edges=1_000_000):
+    """Both ends follow a power law, with the hubs scattered among the ids."""
+    rng = np.random.default_rng(0)
+    chances = np.arange(1, nodes + 1) ** -0.7
+    ends = rng.permutation(nodes)[rng.choice(nodes, (2, edges * 11 // 10), p=chances / chances.sum())]
+    pairs = rng.permutation(np.unique(ends[0] * nodes + ends[1]))[:edges]
+    return torch.randn(nodes, WIDTH, requires_grad=True), torch.from_numpy(np.stack(np.divmod(pairs, nodes)))
+
+
+def pubmed(data):
+    """As a first layer meets it: 500 dense features, which need no gradient."""
+    ends = np.loadtxt(data / "pubmed/edges.csv", np.int64, delimiter=",", skiprows=1).T
+    x = scipy.sparse.load_npz(data / "pubmed/features.npz").toarray()
+    return torch.from_numpy(x), torch.from_numpy(np.concatenate([ends, ends[::-1]], axis=1))
+
+
+def mlp(width):
+    return nn.Sequential(nn.Linear(width, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+
+
+def contenders(x, edge_index):
+    """For each layer, its ways as (module, graph). Whatever PyG can prepare beforehand is prepared."""
+    nodes, width = x.shape
+    graph = gnn.Graph(edge_index, nodes)
+    csr = to_torch_csr_tensor(edge_index.flip(0), size=(nodes, nodes))
+    looped = add_remaining_self_loops(edge_index, num_nodes=nodes)[0]
+    looped = looped[:, looped[1].argsort(stable=True)]
+    layers = {
+        "GCN": (gnn.GCN(width, WIDTH), lambda: pyg.GCNConv(width, WIDTH, cached=True)),
+        "SAGE": (gnn.SAGE(width, WIDTH), lambda: pyg.SAGEConv(width, WIDTH)),
+        "GIN": (gnn.GIN(mlp(width)), lambda: pyg.GINConv(mlp(width))),
+    }
+    ways = {
+        name: {"ours": (ours, graph), "edge list": (theirs(), edge_index), "CSR": (theirs(), csr)}
+        for name, (ours, theirs) in layers.items()
+    }
+    attention = pyg.GATConv(width, 8, heads=8, add_self_loops=False)
+    ways["GAT"] = {
+        "ours": (gnn.GAT(width, 8, heads=8), graph),
+        "edge list": (attention, looped),
+        "CSR": (attention, to_torch_csr_tensor(looped.flip(0), size=(nodes, nodes))),
+    }
+    return ways
+
+
+def step(layer, x, graph, gradient):
+    x.grad = None
+    layer.zero_grad()
+    layer(x, graph).backward(gradient)
+
+
+def seconds(function, *arguments):
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def compare_layers(x, edge_index, repeats):
+    gradient = torch.randn(len(x), WIDTH)
+    for name, ways in contenders(x, edge_index).items():
+        times = {way: [] for way in ways}
+        for _ in range(repeats + 1):  # in turns, so that all meet the same noise; the first turn warms up
+            for way, (layer, graph) in ways.items():
+                times[way].append(seconds(step, layer, x, graph, gradient))
+        median = {way: 1000 * statistics.median(values[1:]) for way, values in times.items()}
+        figures = ", ".join(f"{way} {value:.1f} ms" for way, value in median.items())
+        print(f"{name}: {figures}: {min(median['edge list'], median['CSR']) / median['ours']:.2f}x", flush=True)
+
+
+def compare_memory():
+    """The most that PyTorch's allocator holds during a step, beyond what it held before. Kernels allocate nothing."""
+    x, edge_index = skewed()
+    gradient = torch.randn(len(x), WIDTH)
+    for way, (layer, graph) in contenders(x, edge_index)["GAT"].items():
+        step(layer, x, graph, gradient)
+        x.grad = None
+        with torch.profiler.profile(profile_memory=True) as profile:
+            step(layer, x, graph, gradient)
+        events = [event for event in profile.profiler.kineto_results.events() if event.name() == "[memory]"]
+        held = np.cumsum([event.nbytes() for event in sorted(events, key=lambda event: event.start_ns())])
+        print(f"GAT, {way}: {held.max() / 1e6:.0f} MB")
+
+
+def compare_batches(data, repeats, batch_size=128):
+    """An epoch of a three-layer GIN on NCI1, the making of batches included."""
+    whole = gnn.read_dataset(data / "tu/NCI1")
+    x = torch.from_numpy(np.eye(38, dtype=np.float32)[whole.nodes["node_label"].numbers.astype(int)])
+    labels = torch.from_numpy(whole.graphs["label"].numbers).long()
+    parts = [gnn.select_graphs(whole.graph, [index]) for index in range(len(labels))]
+    listed = [Data(x[nodes], graph.edge_index) for graph, nodes in parts]
+
+    def ours(chosen):
+        graph, nodes = gnn.select_graphs(whole.graph, chosen)
+        return x[nodes], graph, lambda h: gnn.Readout("sum")(h, graph)
+
+    def theirs(chosen):
+        joined = Batch.from_data_list([listed[index] for index in chosen.tolist()])
+        return joined.x, joined.edge_index, lambda h: pyg.global_add_pool(h, joined.batch, len(chosen))
+
+    def epoch(make_layer, make_batch):
+        layers, head = nn.ModuleList(make_layer(mlp(width)) for width in (38, WIDTH, WIDTH)), nn.Linear(WIDTH, 2)
+        optimizer = torch.optim.Adam([*layers.parameters(), *head.parameters()])
+        for chosen in torch.randperm(len(labels)).split(batch_size):
+            h, graph, readout = make_batch(chosen)
+            for layer in layers:
+                h = layer(h, graph).relu()
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(head(readout(h)), labels[chosen]).backward()
+            optimizer.step()
+
+    times = [(seconds(epoch, gnn.GIN, ours), seconds(epoch, pyg.GINConv, theirs)) for _ in range(repeats + 1)]
+    mine, peer = np.median(times[1:], axis=0)
+    print(f"NCI1 epoch: ours {mine:.2f} s, PyG {peer:.2f} s: {peer / mine:.2f}x")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="+", choices=["skewed", "pubmed", "memory", "batches"])
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data/graphs")
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    warnings.filterwarnings("ignore", "Sparse")
+    cases = {
+        "skewed": lambda: compare_layers(*skewed(), options.repeats),
+        "pubmed": lambda: compare_layers(*pubmed(options.data), options.repeats),
+        "memory": compare_memory,
+        "batches": lambda: compare_batches(options.data, options.repeats),
+    }
+    for case in options.cases:
+        print(f"{case}, {options.threads} thread(s)")
+        cases[case]()
+
+
+if __name__ == "__main__":
+    main()
