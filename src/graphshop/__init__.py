@@ -1,1 +1,53 @@
-"""A graph neural network library, and a job-shop scheduler built on it."""
+"""A graph neural network library (`graphshop.gnn`), and a job-shop scheduler built on it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphshop.dispatch.own_rule import Candidate as Candidate
+    from graphshop.formats.read import read_shop as read_shop
+    from graphshop.runtime.errors import InputError as InputError
+    from graphshop.shop.calendar import Calendar as Calendar
+    from graphshop.shop.checker import check as check
+    from graphshop.shop.clock import Clock as Clock
+    from graphshop.shop.generate import generate_shop as generate_shop
+    from graphshop.shop.model import Job as Job
+    from graphshop.shop.model import Machine as Machine
+    from graphshop.shop.model import Operation as Operation
+    from graphshop.shop.model import Progress as Progress
+    from graphshop.shop.model import Shop as Shop
+    from graphshop.shop.plan import Plan as Plan
+    from graphshop.shop.plan import Result as Result
+    from graphshop.shop.plan import Task as Task
+    from graphshop.solving.solve import solve as solve
+
+# Imported on first use, so that neither half of the library pays for the other at start-up.
+_HOMES = {
+    "Calendar": "shop.calendar",
+    "Candidate": "dispatch.own_rule",
+    "Clock": "shop.clock",
+    "InputError": "runtime.errors",
+    "Job": "shop.model",
+    "Machine": "shop.model",
+    "Operation": "shop.model",
+    "Plan": "shop.plan",
+    "Progress": "shop.model",
+    "Result": "shop.plan",
+    "Shop": "shop.model",
+    "Task": "shop.plan",
+    "check": "shop.checker",
+    "generate_shop": "shop.generate",
+    "read_shop": "formats.read",
+    "solve": "solving.solve",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from graphshop.dispatch.scorer import Scorer
+from graphshop.dispatch.scorer import Scorer, dispatch
 from graphshop.dispatch.state import State
 from graphshop.runtime.errors import InputError
 from graphshop.shop.arrays import ShopArrays
@@ -30,11 +30,19 @@ class Candidate:
     remaining_operations: int  # this one included
 
 
+class _Indifferent(Scorer):
+    def scoring(self, shop: ShopArrays, state: State) -> Callable[[], np.ndarray]:
+        return lambda: np.zeros(1)
+
+
 class OwnRule(Scorer):
     non_delay = True
 
     def __init__(self, shop: Shop, priority: Callable[[Candidate], float]) -> None:
         self.shop, self.priority = shop, priority
+
+    def rehearse(self, toy: ShopArrays) -> None:
+        dispatch(toy, _Indifferent())  # the user's function is for the user's shop alone
 
     def scoring(self, shop: ShopArrays, state: State) -> Callable[[], np.ndarray]:
         def score() -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, zip_longest
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from graphshop.dispatch.state import State, next_choice
 from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.errors import InputError
 from graphshop.shop.arrays import ShopArrays
+from graphshop.shop.calendar import FOREVER
 from graphshop.shop.timing import setup_time
 
 RULES = ("fifo", "spt", "lpt", "mwkr", "mopnr", "edd", "wspt", "cr", "atc", "atcs", "covert")
@@ -18,10 +19,10 @@ FIFO, SPT, LPT, MWKR, MOPNR, EDD, WSPT, CR, ATC, ATCS, COVERT = range(len(RULES)
 
 _TINY = 1e-9
 _FAR = 1e6  # in mean spans: where a job with no due date is due
-_GRIDS = {  # look-ahead, waiting, setup aversion
-    "atc": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (0.0,)),
+_GRIDS: dict[str, tuple[tuple[float, ...], ...]] = {  # look-ahead, waiting, setup aversion
+    "atc": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (2.0,)),
     "atcs": ((1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 1.0), (0.5, 2.0, 6.0)),
-    "covert": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (0.0,)),
+    "covert": ((0.5, 1.0, 2.0, 4.0, 8.0, 16.0), (0.0, 0.5, 1.5), (2.0,)),
 }
 
 
@@ -48,12 +49,26 @@ class Rule(Scorer):
         return RULES.index(self.name), float(self.look_ahead), float(self.waiting), float(self.setup_aversion)
 
 
-def variants(name: str) -> list[Rule]:
-    """A rule at each setting worth trying, the usual one first. Its strong form is the best of them on the shop."""
+def variants(name: str, shop: ShopArrays) -> list[Rule]:
+    """A rule at each setting that matters on this shop, the usual one first. Its strong form is the best of them."""
     if name not in RULES:
         raise InputError(f'"{name}" is not a rule. Choose from {", ".join(RULES)}.')
-    grid = product(*_GRIDS[name]) if name in _GRIDS else ()
-    return [Rule(name), *(Rule(name, *settings) for settings in grid)]
+    if name not in _GRIDS:
+        return [Rule(name)]
+    look_aheads, waitings, aversions = _GRIDS[name]
+    usual = Rule(name)
+    if (shop.jobs["due"] == FOREVER).all():
+        look_aheads, waitings = (usual.look_ahead,), (usual.waiting,)
+    if not (shop.has_changeovers or shop.ops["setup"].any()):
+        aversions = (usual.setup_aversion,)
+    return list(dict.fromkeys([usual, *(Rule(name, *grid) for grid in product(look_aheads, waitings, aversions))]))
+
+
+def every_rule(shop: ShopArrays) -> list[Rule]:
+    """All variants of all rules, the most promising first."""
+    promising = ("mwkr", "mopnr", "fifo", "atcs") if shop.makespan else ("atcs", "covert", "atc")
+    each = [variants(name, shop) for name in dict.fromkeys((*promising, *RULES))]
+    return [rule for rank in zip_longest(*each) for rule in rank if rule]
 
 
 @kernel

@@ -10,7 +10,7 @@ from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.randomness import random_state, uniform
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, decode
-from graphshop.dispatch.state import NONE, State, initial_state, next_choice, place, soonest_option
+from graphshop.dispatch.state import NONE, State, initial_state, next_choice, place, soonest_option, switch_to_non_delay
 
 Advance = Callable[[int], bool]  # takes up to so many decisions, and says whether the plan is complete
 
@@ -21,6 +21,10 @@ class Scorer(ABC):
     @abstractmethod
     def scoring(self, shop: ShopArrays, state: State) -> Callable[[], np.ndarray]:
         """A function that scores the state's current candidates, highest best. It may shorten or reorder them."""
+
+    def rehearse(self, toy: ShopArrays) -> None:
+        """Compile or load whatever scoring needs."""
+        dispatch(toy, self)
 
     def advancing(self, shop: ShopArrays, state: State, temperature: float, random: np.ndarray) -> Advance:
         """Compiled scorers replace this loop with a kernel."""
@@ -46,6 +50,13 @@ def dispatch(
     return state, state.turn["placed"][0] == len(shop.ops)
 
 
+def resume(shop: ShopArrays, state: State, rule: Scorer, budget: Budget) -> bool:
+    """Let a rule take the decisions that remain in another scorer's state; return whether it got to the end."""
+    switch_to_non_delay(state)
+    budget.run(rule.advancing(shop, state, 0.0, random_state(0)))
+    return bool(state.turn["placed"][0] == len(shop.ops))
+
+
 def roll_out(shop: ShopArrays, scorer: Scorer, *, temperature: float = 0.0, seed: int = 0) -> Solution:
     """The scorer's whole plan: greedy, or drawn from the softmax of its scores at a `temperature`."""
     state, _ = dispatch(shop, scorer, temperature=temperature, seed=seed)
@@ -55,9 +66,11 @@ def roll_out(shop: ShopArrays, scorer: Scorer, *, temperature: float = 0.0, seed
 def finish_at_once(shop: ShopArrays, state: State) -> Solution:
     """Complete a plan by one sort: each job's remaining steps are spread evenly, and machines take their shares."""
     rest = np.flatnonzero(state.choice == NONE)
+    if not len(rest):
+        return decode(shop, state.order, state.choice)
     job, ops = shop.ops["job"][rest], shop.ops[rest]
     work = np.bincount(job, ops["span"] + ops["lag"], len(shop.jobs))[job]
-    start = state.jobs["ready"][job] + (work - ops["span"] - ops["tail"]) * work.max(initial=0) / np.maximum(work, 1)
+    start = state.jobs["ready"][job] + (work - ops["span"] - ops["tail"]) * work.max() / np.maximum(work, 1)
     # Rounding must not put a step ahead of the one before it.
     start = np.maximum.accumulate(start.argsort(kind="stable").argsort() + job * len(rest)) - job * len(rest)
     cumulative = shop.options["share"].cumsum()  # shares add up to 1 for each operation

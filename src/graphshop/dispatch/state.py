@@ -55,6 +55,14 @@ def initial_state(shop: ShopArrays, *, non_delay: bool) -> State:
     return state
 
 
+def switch_to_non_delay(state: State) -> None:
+    state.turn["non_delay"] = True
+    for machine in state.machines:
+        if len(queue := state.queues[machine["first"] : machine["first"] + machine["length"]]):
+            begins = state.offers["setup_start"][queue]
+            machine["soonest"], machine["key"] = queue[begins.argmin()], begins.min()
+
+
 @kernel
 def _enqueue_first_steps(shop: ShopArrays, state: State) -> None:
     for job in shop.jobs:

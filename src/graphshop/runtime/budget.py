@@ -48,9 +48,9 @@ class Budget:
         part._whole = self
         return part
 
-    def run(self, advance: Callable[[int], bool], steps: float = math.inf) -> int:
+    def run(self, advance: Callable[[int], bool], steps: float = math.inf, *, first: int = 4) -> int:
         """Call `advance(n)` in slices of about 10 ms until it says it is done; return the steps asked for."""
-        taken, size = 0, 4
+        taken, size = 0, first
         while taken < steps and not self.spent:
             size = int(min(size, steps - taken))
             before = time.perf_counter()

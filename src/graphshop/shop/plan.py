@@ -32,10 +32,35 @@ class Result:
     lower_bound: float
     seconds: float
     notes: tuple[str, ...] = ()
+    interrupted: bool = False  # by Ctrl-C
 
     @property
     def optimal(self) -> bool:
         return self.value <= self.lower_bound
+
+
+class Move(NamedTuple):
+    """An operation that a replan moved. `before` is None for a new one."""
+
+    before: Task | None
+    after: Task
+
+
+class OrderChange(NamedTuple):
+    """A job's completion before and after a replan, in ticks. `before` is None for a new job."""
+
+    job: str
+    due: int | None
+    before: int | None
+    after: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a replan changed."""
+
+    moves: tuple[Move, ...] = ()
+    orders: tuple[OrderChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +71,7 @@ class Plan:
     tasks: tuple[Task, ...] = field(repr=False)
     _: KW_ONLY
     result: Result | None = field(default=None, compare=False)  # None for a plan made by hand
+    changes: Changes | None = field(default=None, compare=False, repr=False)  # set by a replan
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tasks", tuple(self.tasks))

@@ -1,0 +1,132 @@
+"""Simulated annealing, for every objective and every kind of shop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphshop.runtime.budget import Budget
+from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.randomness import random_state, uniform
+from graphshop.runtime.records import record, table
+from graphshop.search.proposals import propose
+from graphshop.search.timetable import Timetable, begin_edits, open_timetable, retime, undo
+from graphshop.shop.arrays import ShopArrays
+from graphshop.shop.solution import Solution, decode
+
+TUNE = {"hot": 0.7, "cold": 0.02, "critical": 0.5, "machine": 0.3, "far": 0.4, "whole": 0.1, "guide": 0.01, "full": 2000}
+_MAKESPAN_HEAT = 0.15  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
+_POLISH = 0.04  # the last share of a run goes to finishing sooner at the same value
+_STAGES = 100  # the temperature falls at least this often
+
+BEST = record(op="i8", option="i8", hold="i8")
+STATUS = record(temperature="f8", guide="f8", bound="f8", value="f8", finish="i8", polishing="?")
+
+
+class Annealed(NamedTuple):
+    solution: Solution
+    holds: np.ndarray  # which a replan changes
+    charged: float  # the objective, plus the price of what moved
+
+
+def anneal(
+    shop: ShopArrays,
+    start: Solution,
+    *,
+    iterations: float,
+    seed: int,
+    bound: float = 0,
+    budget: Budget | None = None,
+    heat: float = 1.0,
+    promises: np.ndarray | None = None,
+) -> Annealed:
+    """Cool from `heat` times the usual temperature over the iterations or the budget, whichever ends first."""
+    budget = (budget or Budget()).part(1)
+    shop = shop._replace(ops=shop.ops.copy())
+    timetable, random = open_timetable(shop, start, promises), random_state(seed)
+    best, count = table(BEST, len(shop.ops)), len(shop.ops)
+    guide = 0.1 / len(shop.jobs) if shop.makespan else TUNE["guide"] * shop.mean_price
+    status = table(STATUS, 1, guide=guide, bound=bound, value=np.inf)
+    unit = shop.mean_span * (_MAKESPAN_HEAT if shop.makespan else shop.mean_price)
+    tune = np.array([TUNE[k] for k in ("critical", "machine", "far", "whole")])
+    done, stage = 0, max(1, int(min(iterations / _STAGES, 10 * count, 5000)))
+
+    def advance(steps: int) -> bool:
+        return _anneal(shop, timetable, status, best, random, steps, tune)
+
+    def best_so_far() -> Solution:
+        shop.ops["hold"] = best["hold"]
+        return decode(shop, best["op"], best["option"])
+
+    while not (at_bound := advance(0)) and not budget.spent:
+        progress = max(done / iterations, budget.share_used) / (1 - _POLISH)
+        if progress >= 1:
+            break
+        # A short run cannot recover from much heat.
+        expected = min(iterations, done / max(budget.share_used, 1e-12))
+        hot = unit * heat * TUNE["hot"] * min(1.0, expected / count / TUNE["full"]) + 1e-9
+        status["temperature"] = hot * min(unit * TUNE["cold"] / hot, 0.1) ** progress
+        done += budget.run(advance, stage, first=1 + 100_000 // count)
+    if not shop.makespan:
+        timetable = open_timetable(shop, best_so_far(), promises)
+        status["polishing"], status["guide"], status["bound"] = True, 0.1 / len(shop.jobs), -1
+        status["temperature"] = 0.02 * shop.mean_span
+        budget.run(advance, int(min(iterations - done, 500 * count) if at_bound else done * _POLISH))
+    return Annealed(best_so_far(), shop.ops["hold"], float(status["value"][0]))
+
+
+@kernel
+def _anneal(
+    shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray, random: np.ndarray, steps: int, tune: np.ndarray
+) -> bool:
+    """Return whether the best value has reached the bound."""
+    state, ledger = status[0], timetable.ledger[0]
+    energy = _note(shop, timetable, status, best)
+    for _ in range(steps):
+        if state.value <= state.bound:
+            break
+        begin_edits(timetable)
+        propose(shop, timetable, random, tune)
+        if ledger.edits == 0:
+            continue
+        retime(shop, timetable)
+        worse_value = state.polishing and ledger.charges > ledger.charges_before + _tolerance(ledger.charges_before)
+        if worse_value or _energy(shop, timetable, status) > energy - state.temperature * np.log(uniform(random)):
+            undo(shop, timetable)
+        else:
+            energy = _note(shop, timetable, status, best)
+    return state.value <= state.bound
+
+
+@helper
+def _finish(timetable: Timetable) -> int:
+    finish = 0
+    for end in timetable.job_ends:
+        finish = max(finish, end)
+    return finish
+
+
+@helper
+def _tolerance(value: float) -> float:
+    """Charges are added up in place, and gather rounding errors."""
+    return 1e-4 + 1e-10 * abs(value)
+
+
+@helper
+def _energy(shop: ShopArrays, timetable: Timetable, status: np.ndarray) -> float:
+    """What is cooled. A slight pull on all jobs' ends gives a slope where the objective is flat."""
+    ledger = timetable.ledger[0]
+    finish = _finish(timetable) if shop.makespan or status[0].polishing else 0
+    return ledger.charges + finish + status[0].guide * ledger.ends
+
+
+@helper
+def _note(shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray) -> float:
+    """Keep the current solution if it is the best so far; return its energy."""
+    state, value = status[0], timetable.ledger[0].charges + (_finish(timetable) if shop.makespan else 0)
+    margin = _tolerance(value)
+    if value < state.value - margin or (value < state.value + margin and _finish(timetable) < state.finish):
+        state.value, state.finish = value, _finish(timetable)
+        for index in range(len(best)):
+            row = best[index]
+            row.op, row.option, row.hold = timetable.order[index], timetable.nodes[index].option, shop.ops[index].hold
+    return _energy(shop, timetable, status)

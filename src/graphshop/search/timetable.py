@@ -1,0 +1,158 @@
+"""A solution of any shop that can be edited, retimed from the edit onwards, and put back."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.records import record, table
+from graphshop.search.sequencing import LINKS, link_nodes, relink, repair_order
+from graphshop.shop.arrays import ShopArrays
+from graphshop.shop.solution import Solution
+from graphshop.shop.timing import mounted_after, timing
+
+MAX_EDITS = 24
+_PIN_PRICE = 1e4  # of a tick by which a pin is missed, in mean prices of a tick
+
+_TIMED = {"begin": "i8", "end": "i8", "window": "i8", "mounted": "i8", "charge": "f8"}
+NODE = record(**_TIMED, **LINKS, stale="?")
+SAVED = record(**_TIMED, op="i8")
+EDIT = record(op="i8", after="i8", option="i8", hold="i8")
+# In a replan: where an operation was, what moving it costs, and whether it may start sooner than it was to.
+PROMISE = record(start="i8", option="i8", price="f8", price_per_tick="f8", loose="?")
+LEDGER = record(edits="i8", saved="i8", stale="i8", charges="f8", ends="f8", charges_before="f8", ends_before="f8")
+
+
+class Timetable(NamedTuple):
+    nodes: np.ndarray
+    order: np.ndarray
+    spare: np.ndarray
+    promises: np.ndarray  # one for each operation, or none
+    edits: np.ndarray
+    saved: np.ndarray
+    touched: np.ndarray  # the operations that edits made stale
+    job_ends: np.ndarray
+    ledger: np.ndarray  # one record
+
+
+def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | None) -> Timetable:
+    order, count = solution.in_time_order(), len(solution.order)
+    nodes = link_nodes(NODE, shop, order, solution.choice)
+    nodes["mounted"][count : count + len(shop.machines)] = shop.machines["mounted"]
+    nodes["end"][-len(shop.jobs) :] = shop.jobs["ready"]
+    nodes["stale"][:count] = True
+    timetable = Timetable(
+        nodes=nodes,
+        order=order.astype(np.uint32),
+        spare=np.zeros(2 * count + 1, np.uint32),
+        promises=table(PROMISE, 0) if promises is None else promises,
+        edits=table(EDIT, MAX_EDITS),
+        saved=table(SAVED, count),
+        touched=np.full(3 * MAX_EDITS, order[0]),
+        job_ends=np.zeros(len(shop.jobs), np.int64),
+        ledger=table(LEDGER, 1, stale=count),
+    )
+    retime(shop, timetable)
+    return timetable
+
+
+@helper
+def begin_edits(timetable: Timetable) -> None:
+    ledger = timetable.ledger[0]
+    ledger.edits = ledger.saved = ledger.stale = 0
+    ledger.charges_before, ledger.ends_before = ledger.charges, ledger.ends
+
+
+@kernel
+def edit(shop: ShopArrays, timetable: Timetable, op: int, after: int, option: int, hold: int) -> None:
+    """Put `op` behind `after`, on the machine of `option`, unless that closes a cycle."""
+    nodes, ledger, node = timetable.nodes, timetable.ledger[0], timetable.nodes[op]
+    old_prev, old_next = np.int64(node.prev), np.int64(node.next)
+    if ledger.edits == MAX_EDITS or (after == old_prev and hold == shop.ops[op].hold):
+        return
+    relink(nodes, op, after)
+    if repair_order(nodes, timetable.order, timetable.spare, op)[0] < 0:
+        relink(nodes, op, old_prev)
+        return
+    entry = timetable.edits[ledger.edits]
+    entry.op, entry.after, entry.option, entry.hold = op, old_prev, node.option, shop.ops[op].hold
+    ledger.edits += 1
+    node.option, shop.ops[op].hold = option, hold
+    for other in (op, old_next, np.int64(node.next)):
+        if other < len(timetable.order) and not nodes[other].stale:
+            nodes[other].stale, timetable.touched[ledger.stale] = True, other
+            ledger.stale += 1
+
+
+@kernel
+def retime(shop: ShopArrays, timetable: Timetable) -> None:
+    """Time the stale operations, and all that follow from them, until the change dies out."""
+    nodes, ledger, count = timetable.nodes, timetable.ledger[0], len(timetable.order)
+    position, pending = count, ledger.stale
+    for index in range(min(pending, len(timetable.touched))):
+        position = min(position, np.int64(nodes[timetable.touched[index]].position))
+    while pending > 0:
+        op = timetable.order[np.uint64(position)]
+        node = nodes[op]
+        position += 1
+        if not node.stale:
+            continue
+        node.stale = False
+        pending -= 1
+        saved, before = timetable.saved[ledger.saved], nodes[node.prev]
+        ledger.saved += 1
+        saved.op, saved.begin, saved.end, saved.charge = op, node.begin, node.end, node.charge
+        saved.window, saved.mounted = node.window, node.mounted
+        free = max(job_ready(shop, timetable, op), before.end)
+        node.begin, start, node.end, node.window = timing(shop, node.option, free, before.mounted, before.window)
+        node.mounted = mounted_after(shop, node.option, before.mounted)
+        node.charge = _charge(shop, timetable, op, start)
+        ledger.charges += node.charge - saved.charge
+        if node.job_next >= count:
+            ledger.ends += node.end - saved.end
+            timetable.job_ends[shop.ops[op].job] = node.end
+        elif node.end != saved.end and not nodes[node.job_next].stale:
+            nodes[node.job_next].stale = True
+            pending += 1
+        changed = node.end != saved.end or node.mounted != saved.mounted or node.window != saved.window
+        if changed and node.next < count and not nodes[node.next].stale:
+            nodes[node.next].stale = True
+            pending += 1
+
+
+@helper
+def job_ready(shop: ShopArrays, timetable: Timetable, op: int) -> int:
+    before = timetable.nodes[op].job_prev
+    return timetable.nodes[before].end + (shop.ops[before].lag if before < len(timetable.order) else 0)
+
+
+@helper
+def _charge(shop: ShopArrays, timetable: Timetable, op: int, start: int) -> float:
+    node, operation, charge = timetable.nodes[op], shop.ops[op], 0.0
+    if node.job_next >= len(timetable.order):
+        charge = shop.jobs[operation.job].price * max(0, node.end - shop.jobs[operation.job].target)
+    if operation.pinned and start > operation.hold:
+        charge += _PIN_PRICE * shop.mean_price * (start - operation.hold + shop.mean_span)
+    if len(timetable.promises):
+        promise = timetable.promises[op]
+        moved = (start != promise.start) + 2 * (node.option != promise.option)
+        charge += promise.price * moved + promise.price_per_tick * abs(start - promise.start)
+    return charge
+
+
+@helper
+def undo(shop: ShopArrays, timetable: Timetable) -> None:
+    nodes, ledger = timetable.nodes, timetable.ledger[0]
+    for index in range(ledger.saved):
+        saved = timetable.saved[index]
+        node = nodes[saved.op]
+        node.begin, node.end, node.charge = saved.begin, saved.end, saved.charge
+        node.window, node.mounted = saved.window, saved.mounted
+        if node.job_next >= len(timetable.order):
+            timetable.job_ends[shop.ops[saved.op].job] = node.end
+    for index in range(ledger.edits - 1, -1, -1):
+        entry = timetable.edits[index]
+        relink(nodes, entry.op, entry.after)
+        repair_order(nodes, timetable.order, timetable.spare, entry.op)
+        nodes[entry.op].option, shop.ops[entry.op].hold = entry.option, entry.hold
+    ledger.charges, ledger.ends = ledger.charges_before, ledger.ends_before

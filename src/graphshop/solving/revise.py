@@ -1,0 +1,88 @@
+"""Planning again from an earlier plan, with a price on each operation that moves."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from graphshop.dispatch.scorer import finish_at_once
+from graphshop.dispatch.state import initial_state
+from graphshop.runtime.records import table
+from graphshop.runtime.workers import Workers
+from graphshop.search.annealing import anneal
+from graphshop.search.effort import Effort
+from graphshop.search.reheating import reheat
+from graphshop.search.timetable import PROMISE
+from graphshop.shop.arrays import ShopArrays, flatten
+from graphshop.shop.model import Shop
+from graphshop.shop.plan import Plan, Task, choose_objective
+from graphshop.shop.solution import Solution, decode
+from graphshop.solving.run import Run
+from graphshop.solving.solve import DEFAULT_SECONDS, check_time_limit
+
+# What moving an operation must gain, against one average job ending an average operation's time later.
+_MOVE_PRICE = 0.01
+_FROZEN_PRICE = 1000.0
+_NEW = -1
+
+
+def revise(
+    shop: Shop,
+    previous_tasks: Iterable[Task],
+    *,
+    freeze_until: int | None = None,
+    objective: str | None = None,
+    time_limit: float | None = None,
+    workers: int | None = None,
+    seed: int = 0,
+) -> Plan:
+    """A plan for `shop` near the previous tasks. Those that were to begin before `freeze_until` move only if they must."""
+    check_time_limit(time_limit)
+    objective = choose_objective(shop, objective)
+    arrays = flatten(shop, objective)
+    promises, rank = _promises(shop, arrays, previous_tasks, freeze_until)
+    with Workers(workers) as pool:
+        run = Run(shop, arrays, objective, pool, seed=seed)
+        held = arrays._replace(ops=arrays.ops.copy())
+        promised = (promises["price"] > 0) & ~arrays.ops["pinned"]
+        held.ops["hold"][promised] = promises["start"][promised].clip(min=0)
+        start = run.keep_pins(_as_before(held, promises, rank))
+        anneal(held, start, iterations=1, seed=0, promises=promises)  # compiles
+        with run.timed(DEFAULT_SECONDS if time_limit is None else time_limit):
+            if decode(held, start.order, start.choice).cost.missed:
+                held.ops["hold"] = arrays.ops["hold"]
+            *_, best = reheat(held, start, run.bound, Effort(run.budget), pool, run.seed, promises)
+            held.ops["hold"] = best.holds
+            run.arrays = held
+            return run.plan("replan", run.keep_pins(best.solution))
+
+
+def _promises(
+    shop: Shop, arrays: ShopArrays, previous_tasks: Iterable[Task], freeze_until: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each operation was promised, and its place in the previous plan."""
+    in_order = sorted(previous_tasks, key=lambda task: (task.setup_start, task.end))
+    previous = {(task.job, task.step): (rank, task) for rank, task in enumerate(in_order)}
+    promises, ranks = table(PROMISE, len(arrays.ops), option=_NEW), np.full(len(arrays.ops), _NEW)
+    unit = arrays.mean_span * arrays.mean_price
+    for op, (job, operation) in enumerate((job, operation) for job in shop.jobs for operation in job.operations):
+        rank, task = previous.get((job.name, operation.step), (_NEW, None))
+        if task is None or operation.running:
+            continue
+        promise, ranks[op] = promises[op], rank
+        frozen = freeze_until is not None and task.setup_start < freeze_until
+        promise["start"], promise["loose"] = task.start - shop.now, not frozen and operation.pin is None
+        promise["price"] = unit * (_FROZEN_PRICE if frozen else _MOVE_PRICE)
+        promise["price_per_tick"] = arrays.mean_price * _MOVE_PRICE * (10 if frozen else 0.1)
+        if task.machine in operation.durations:
+            promise["option"] = arrays.ops["first_option"][op] + list(operation.durations).index(task.machine)
+    return promises, ranks
+
+
+def _as_before(shop: ShopArrays, promises: np.ndarray, ranks: np.ndarray) -> Solution:
+    """The previous sequence, with what is running ahead of it and what is new behind."""
+    simple = finish_at_once(shop, initial_state(shop, non_delay=False))
+    key = np.where(ranks == _NEW, ranks.max() + 1 + simple.order.argsort(), ranks + 1)
+    key[shop.ops["running"]] = 0
+    apart = shop.ops["job"] * (key.max() + 1)
+    key = np.maximum.accumulate(key + apart) - apart  # no step goes ahead of the one before it
+    return decode(shop, key.argsort(kind="stable"), np.where(promises["option"] == _NEW, simple.choice, promises["option"]))

@@ -1,0 +1,106 @@
+"""The one entry point: from a shop to a checked plan."""
+
+import math
+import os
+from collections.abc import Callable
+
+from graphshop.dispatch.own_rule import Candidate, OwnRule
+from graphshop.dispatch.policy import CompiledPolicy, default_policy
+from graphshop.dispatch.policy_file import read_policy
+from graphshop.dispatch.rules import Rule, variants
+from graphshop.dispatch.scorer import Scorer
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.workers import Workers
+from graphshop.search.exact import refuse_what_is_not_modelled
+from graphshop.shop.arrays import flatten
+from graphshop.shop.model import Shop
+from graphshop.shop.plan import Plan, choose_objective
+from graphshop.solving import methods
+from graphshop.solving.run import Run
+
+DEFAULT_SECONDS = 10.0
+MAX_SAMPLES = 1_000_000
+
+
+def solve(
+    shop: Shop,
+    *,
+    method: str | Callable[[Candidate], float] = "auto",
+    objective: str | None = None,
+    time_limit: float | None = None,
+    samples: int = 1,
+    policy: str | os.PathLike[str] | Scorer | None = None,
+    workers: int | None = None,
+    seed: int = 0,
+    iterations: int | None = None,
+    cluster: str | None = None,
+    on_progress: Callable[[float, float], None] | None = None,
+) -> Plan:
+    """Plan a shop. The plan has passed the checker, and its `result` says how good it is.
+
+    method: "auto", "search", "policy", "exact", "rule:NAME", or a function that scores a `Candidate`, highest first.
+    objective: "makespan", "tardiness" or "flowtime"; by default tardiness where there are due dates.
+    time_limit: in seconds, compiling excluded. Searches take 10 by default; a policy or a rule has no limit.
+    samples: how many plans the policy makes, the greedy one among them.
+    policy: a shipped policy's name, a file that `graphshop train` wrote, or what `learn.load_policy` returns.
+    iterations: a search budget in place of time. With it, the same seed gives the same plan on any number of workers.
+    cluster: a Ray head node's HOST:PORT, to use instead of the local cores.
+    on_progress: called with the seconds so far and the best value, whenever that improves.
+
+    Ctrl-C returns the best plan so far.
+    """
+    objective = choose_objective(shop, objective)
+    name = _checked(method, time_limit, samples, policy, iterations)
+    arrays = flatten(shop, objective)
+    if name == "exact":
+        refuse_what_is_not_modelled(shop, arrays)
+    if time_limit is None:
+        time_limit = DEFAULT_SECONDS if name in methods.SEARCHING and iterations is None else math.inf
+    scorers: list[Scorer] = []
+    if callable(method):
+        scorers = [OwnRule(shop, method)]
+    elif name.startswith("rule:"):
+        scorers = [*variants(name.removeprefix("rule:"), arrays)]
+    elif isinstance(policy, Scorer):
+        scorers = [policy]
+    elif name != "search":
+        scorers = [default_policy(arrays) if policy is None else CompiledPolicy(read_policy(policy))]
+    with Workers(workers, cluster=cluster) as pool:
+        run = Run(shop, arrays, objective, pool, seed=seed, on_progress=on_progress)
+        searches = name in methods.SEARCHING
+        run.compile([*scorers, Rule("mwkr")] if searches or time_limit < math.inf else scorers, searches=searches)
+        with run.timed(time_limit):
+            if name == "policy":
+                methods.sample(run, scorers[0], samples)
+            elif searches:
+                methods.search(run, scorers[0] if scorers else None, samples, iterations, exact=name == "exact")
+            else:
+                methods.best_rule(run, scorers, run.budget)
+            return run.plan(name)
+
+
+def check_time_limit(seconds: float | None) -> None:
+    if seconds is not None and not 0 <= seconds < math.inf:
+        raise InputError(f"The time limit must be a number of seconds, 0 or more, not {seconds}.")
+
+
+def _checked(
+    method: str | Callable[[Candidate], float], time_limit: float | None, samples: int, policy: object, iterations: int | None
+) -> str:
+    """The method's name, if the arguments make sense together."""
+    name = f"rule:{getattr(method, '__name__', 'own')}" if callable(method) else method.lower()
+    check_time_limit(time_limit)
+    problems = []
+    if name not in (*methods.SEARCHING, "policy") and not name.startswith("rule:"):
+        problems.append(f'"{method}" is not a method. Choose from auto, policy, search, exact, rule:NAME.')
+    elif (name == "search" or name.startswith("rule:")) and (policy is not None or samples != 1):
+        problems.append(f"The method {name} uses no network, so it takes neither a policy nor samples.")
+    elif iterations is not None and name not in ("auto", "search"):
+        problems.append("Only the methods auto and search take a number of iterations.")
+    if not 1 <= samples <= MAX_SAMPLES:
+        problems.append(f"The number of samples must be from 1 to {MAX_SAMPLES:,}, not {samples}.")
+    if iterations is not None and not 1 <= iterations <= 10**15:
+        problems.append(f"The number of iterations must be from 1 to 10^15, not {iterations}.")
+    if problems:
+        raise InputError(*problems)
+    return name
