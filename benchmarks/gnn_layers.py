@@ -4,6 +4,8 @@ python benchmarks/gnn_layers.py skewed|pubmed|memory|batches [--threads N] [--da
 """
 
 import argparse
+import ctypes
+import re
 import statistics
 import time
 import warnings
@@ -52,7 +54,7 @@ def contenders(x, edge_index):
     layers = {
         "GCN": (gnn.GCN(width, WIDTH), lambda: pyg.GCNConv(width, WIDTH, cached=True)),
         "SAGE": (gnn.SAGE(width, WIDTH), lambda: pyg.SAGEConv(width, WIDTH)),
-        "GIN": (gnn.GIN(mlp(width)), lambda: pyg.GINConv(mlp(width))),
+        "GIN": (gnn.GIN(width, WIDTH), lambda: pyg.GINConv(mlp(width))),
     }
     ways = {
         name: {"ours": (ours, graph), "edge list": (theirs(), edge_index), "CSR": (theirs(), csr)}
@@ -91,18 +93,22 @@ def compare_layers(x, edge_index, repeats):
         print(f"{name}: {figures}: {min(median['edge list'], median['CSR']) / median['ours']:.2f}x", flush=True)
 
 
+def resident(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
 def compare_memory():
-    """The most that PyTorch's allocator holds during a step, beyond what it held before. Kernels allocate nothing."""
+    """How far one step raises the process's resident memory (Linux)."""
     x, edge_index = skewed()
     gradient = torch.randn(len(x), WIDTH)
     for way, (layer, graph) in contenders(x, edge_index)["GAT"].items():
         step(layer, x, graph, gradient)
         x.grad = None
-        with torch.profiler.profile(profile_memory=True) as profile:
-            step(layer, x, graph, gradient)
-        events = [event for event in profile.profiler.kineto_results.events() if event.name() == "[memory]"]
-        held = np.cumsum([event.nbytes() for event in sorted(events, key=lambda event: event.start_ns())])
-        print(f"GAT, {way}: {held.max() / 1e6:.0f} MB")
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+        before = resident("VmRSS")
+        step(layer, x, graph, gradient)
+        print(f"GAT, {way}: {resident('VmHWM') - before:.0f} MiB")
 
 
 def compare_batches(data, repeats, batch_size=128):

@@ -11,6 +11,8 @@ from graphshop.gnn.connectivity import Connectivity
 from graphshop.gnn.convert import from_networkx, from_pyg, from_scipy, to_networkx, to_pyg, to_scipy
 from graphshop.gnn.design import Design
 from graphshop.gnn.dropout import Dropout
+from graphshop.gnn.formats.dataset import Dataset
+from graphshop.gnn.formats.read import read_dataset
 from graphshop.gnn.graph import Graph
 from graphshop.gnn.layers.base import MessagePassing
 from graphshop.gnn.layers.conv import Conv
@@ -24,6 +26,9 @@ from graphshop.gnn.norms import PairNorm
 from graphshop.gnn.readout import Readout
 from graphshop.gnn.sampling import NeighbourSampler, in_chunks
 from graphshop.gnn.sparse import SparseFeatures
+from graphshop.gnn.tasks.fit import Fitted, fit
+from graphshop.gnn.tasks.predictor import Predictor
+from graphshop.gnn.tasks.settings import Training
 
 __all__ = [
     "GAT",
@@ -35,8 +40,10 @@ __all__ = [
     "Attention",
     "Connectivity",
     "Conv",
+    "Dataset",
     "Design",
     "Dropout",
+    "Fitted",
     "Graph",
     "Max",
     "Mean",
@@ -45,14 +52,18 @@ __all__ = [
     "NeighbourSampler",
     "PairNorm",
     "Pool",
+    "Predictor",
     "Readout",
     "SparseFeatures",
     "Sum",
+    "Training",
     "batch",
+    "fit",
     "from_networkx",
     "from_pyg",
     "from_scipy",
     "in_chunks",
+    "read_dataset",
     "select_graphs",
     "subgraph",
     "to_networkx",

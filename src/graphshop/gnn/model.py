@@ -173,6 +173,7 @@ def _layer(design: Design, in_width: int, out_width: int, edge_width: int | None
             first, last = nn.Linear(in_width, design.width), nn.Linear(design.width, out_width)
             layer = GIN(nn.Sequential(first, norm, _Activation(design), last), edge_width=edge_width)
             layer.aggregate = aggregator(chosen("sum", in_width), in_width)
+            layer._narrows = design.width < in_width
             return layer
         case "mpnn":
             return MPNN(in_width, out_width, edge_width=edge_width, aggregate=chosen("sum", out_width))

@@ -19,10 +19,10 @@ def _vectors(heads: int, width: int) -> nn.Parameter:
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(heads, width)))
 
 
-def _dot_per_head(x: Tensor, vectors: Tensor) -> Tensor:
-    """One product with a block-diagonal matrix is several times faster than many short sums."""
+def _per_head(vectors: Tensor) -> Tensor:
+    """The block-diagonal matrix that takes each head's dot product: several times faster than many short sums."""
     diagonal = torch.eye(len(vectors), dtype=vectors.dtype, device=vectors.device)
-    return x @ (vectors[:, :, None] * diagonal[:, None, :]).flatten(0, 1)
+    return (vectors[:, :, None] * diagonal[:, None, :]).flatten(0, 1)
 
 
 class Additive(nn.Module):
@@ -35,7 +35,11 @@ class Additive(nn.Module):
 
     def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
         edge = None if self.edge is None else self.edge(edge_features(graph, self.edge.in_features, senders))
-        sender, receiver = _dot_per_head(senders, self.sender), _dot_per_head(receivers, self.receiver)
+        if receivers is senders:
+            both = senders @ torch.cat([_per_head(self.sender), _per_head(self.receiver)], dim=1)
+            sender, receiver = (half.contiguous() for half in both.chunk(2, dim=1))
+        else:
+            sender, receiver = senders @ _per_head(self.sender), receivers @ _per_head(self.receiver)
         return softmax(graph._links, sender=sender, receiver=receiver, edge=edge, slope=self.slope)
 
 

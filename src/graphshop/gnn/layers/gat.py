@@ -75,7 +75,7 @@ class GAT(MessagePassing):
     def update(self, own: Tensor, gathered: Tensor) -> Tensor:
         if self.join != "concat":
             gathered = gathered.unflatten(1, (self.heads, -1)).sum(1) / (self.heads if self.join == "mean" else 1)
-        return gathered if self.bias is None else gathered + self.bias
+        return gathered if self.bias is None else gathered.add_(self.bias)
 
     def _looped(self, graph: Graph) -> Graph:
         return looped(graph) if self.self_loops else graph

@@ -49,7 +49,7 @@ class GCN(MessagePassing):
         return self.aggregate(self.project(senders), graph)
 
     def update(self, own: Tensor, gathered: Tensor) -> Tensor:
-        return gathered if self.bias is None else gathered + self.bias
+        return gathered if self.bias is None else gathered.add_(self.bias)
 
 
 class Propagate(MessagePassing):

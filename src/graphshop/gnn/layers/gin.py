@@ -1,10 +1,13 @@
 """The graph isomorphism network."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
+from graphshop.gnn.aggregate import Sum
 from graphshop.gnn.graph import Graph
-from graphshop.gnn.layers.base import MessagePassing, edge_features
+from graphshop.gnn.layers.base import MessagePassing, Nodes, both_ends, edge_features
 from graphshop.runtime.errors import InputError
 
 
@@ -33,11 +36,23 @@ class GIN(MessagePassing):
             raise InputError("GIN takes two widths, or an MLP.")
         else:
             self.mlp = nn.Sequential(nn.Linear(in_width, out_width), nn.ReLU(), nn.Linear(out_width, out_width))
+        self._narrows = isinstance(in_width, int) and out_width is not None and out_width < in_width
         if learn_eps:
             self.eps = nn.Parameter(torch.tensor(float(eps)))
         else:
             self.register_buffer("eps", torch.tensor(float(eps)))
         self.project_edges = None if edge_width is None else nn.Linear(edge_width, _first_linear(self.mlp).in_features)
+
+    def forward(self, x: Nodes, graph: Graph) -> Tensor:
+        senders, receivers = both_ends(x, graph)
+        linear = type(self.aggregate) is Sum and self.project_edges is None and receivers is senders
+        if not (linear and self._narrows):
+            return super().forward(x, graph)
+        # The MLP's first step commutes with the sum, so it can go first and make the messages narrower.
+        first, *rest = self.mlp.children()
+        sent = nn.functional.linear(senders, cast(Tensor, first.weight))
+        h = torch.addcmul(self.aggregate(sent, graph), sent, 1 + self.eps).add_(cast(Tensor, first.bias))
+        return nn.Sequential(*rest)(h)
 
     def gather(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
         if self.project_edges is None:

@@ -40,6 +40,6 @@ class SAGE(MessagePassing):
         return self.neighbours(self.aggregate(senders, graph))
 
     def update(self, own: Tensor, gathered: Tensor) -> Tensor:
-        out = self.own(own) + gathered
+        out = self.own(own).add_(gathered)
         out = out if self.activation is None else self.activation(out)
         return nn.functional.normalize(out, dim=1) if self.normalize else out

@@ -1,0 +1,1 @@
+"""A user's graphs, as files hold them."""

@@ -1,0 +1,71 @@
+"""A table with a SMILES column: a graph of heavy atoms for each row."""
+
+from typing import Any
+
+import numpy as np
+
+from graphshop.gnn.formats.columns import Column, Columns, columns_of
+from graphshop.gnn.formats.dataset import Dataset
+from graphshop.gnn.graph import Graph
+from graphshop.runtime.errors import InputError, require
+from graphshop.tables import Table, name_key
+
+SMILES = ("smiles", "canonical smiles", "isomeric smiles", "smiles string", "smi", "mol")
+_LONGEST = 5000
+
+# Saved models name these columns and their values, so the present ones must stay as they are.
+_ATOM = {
+    "element": "GetSymbol",
+    "degree": "GetDegree",
+    "charge": "GetFormalCharge",
+    "hydrogens": "GetTotalNumHs",
+    "hybridisation": "GetHybridization",
+    "aromatic": "GetIsAromatic",
+    "in ring": "IsInRing",
+}
+_BOND = {"bond": "GetBondType", "conjugated": "GetIsConjugated", "ring bond": "IsInRing"}
+
+
+def from_smiles(table: Table, column: int, notes: list[str]) -> Dataset:
+    """A row that cannot be read becomes a graph without nodes, which training leaves out."""
+    require("rdkit", extra="chem")
+    from rdkit import Chem, rdBase
+
+    atoms: list[Any] = []
+    bonds: list[Any] = []
+    ends, index, texts = [], [], table.texts(column)
+    for row, text in enumerate(texts):
+        with rdBase.BlockLogs():
+            # RDKit would take whatever follows a space for the molecule's name.
+            whole = len(text) <= _LONGEST and text.isascii() and len(text.split(" |")[0].split()) == 1
+            molecule = Chem.MolFromSmiles(text) if whole else None
+        if molecule is None:
+            notes.append(f'{table.where(row, column)}: "{text[:60]}" is not a readable molecule, and was left out.')
+            continue
+        for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
+            ends.append((len(atoms) + bond.GetBeginAtomIdx(), len(atoms) + bond.GetEndAtomIdx()))
+            bonds.append([getattr(bond, read)() for read in _BOND.values()])
+        for atom in map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())):
+            atoms.append([getattr(atom, read)() for read in _ATOM.values()])
+            index.append(row)
+    if not atoms:
+        raise InputError(*notes[:3], f"{table.source} has no readable molecule.")
+    named = [at for at, name in enumerate(table.header) if at != column and _is_id(name)]
+    return Dataset(
+        Graph(np.array(ends, np.int64).T, len(atoms), graph_index=index, num_graphs=len(table)),
+        nodes=_categories(table, list(_ATOM), atoms),
+        edges=_categories(table, list(_BOND), bonds),
+        graphs=columns_of(table, without=[column, *named]),
+        graph_ids=Column(table, named[0]).names if named else texts,
+        notes=notes,
+    )
+
+
+def _is_id(name: str) -> bool:
+    known = ("id", "molid", "cid", "name", "moleculename", "compoundname", "compound", "molecule", "index", "column1")
+    return name_key(name) in (*known, "unnamed0") or name.lower().endswith((" id", "_id", "-id"))
+
+
+def _categories(table: Table, names: list[str], rows: list[Any]) -> Columns:
+    columns = [[str(row[at]) for row in rows] for at in range(len(names))]
+    return columns_of(Table(table.name, table.source, tuple(names), columns, range(len(rows))), categorical=True)

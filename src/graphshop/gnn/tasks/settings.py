@@ -1,0 +1,96 @@
+"""How a model is trained, and the defaults for each kind of problem."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from graphshop.gnn.design import Design, within
+from graphshop.gnn.layers.base import one_of
+from graphshop.gnn.tasks.encoding import is_bag_of_words
+from graphshop.gnn.tasks.problem import Problem
+from graphshop.gnn.tasks.targets import LOSSES, Loss
+from graphshop.runtime.errors import InputError
+
+_MOST_EDGES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    loss: str | Loss = "plain"  # or "balanced", "robust", or your own loss(outputs, labels)
+    epochs: int = 300
+    patience: int = 50  # epochs without a better validation result, after which training stops
+    monitor: str = "loss"  # which validation result: "loss" or "score"
+    learning_rate: float = 0.005
+    anneal: bool = False  # let the learning rate fall to 0 along a cosine
+    weight_decay: float = 0.0
+    batch_size: int = 64  # graphs, or sampled nodes
+    fanouts: tuple[int, ...] = ()  # neighbours sampled at each hop; none means the whole graph at once
+    unseen: bool = False  # take the test nodes out of the graph until the test
+
+    def __post_init__(self) -> None:
+        if not callable(self.loss):
+            one_of("loss", self.loss, *LOSSES)
+        one_of("monitor", self.monitor, "loss", "score")
+        for name in ("epochs", "patience", "batch_size"):
+            within(name, getattr(self, name), 1, 10**7)
+        for name in ("learning_rate", "weight_decay"):
+            within(name, getattr(self, name), 0.0, 10.0)
+
+
+# On citation graphs, the settings of the papers that brought each layer.
+_WORDS = {"dropout": 0.5, "learning_rate": 0.01, "weight_decay": 5e-4, "epochs": 200}
+_WORDS_BY_CHOICE: dict[Any, dict[str, Any]] = {
+    "gcn": {"width": 16},
+    "gat": {
+        "dropout": 0.6,
+        "attention_dropout": 0.6,
+        "activation": "elu",
+        "weight_decay": 1e-3,
+        "epochs": 400,
+        "patience": 100,
+    },
+    "initial": {"width": 64, "dropout": 0.6, "epochs": 300, "patience": 100},
+}
+_TABLES = {"connectivity": "residual", "norm": "layer", "dropout": 0.1, "depth": 3}
+_LINKS = {"dropout": 0.3, "learning_rate": 0.01, "monitor": "score"}
+_GRAPHS = {
+    "depth": 4,
+    "connectivity": "residual",
+    "norm": "batch",
+    "readout": "sum",
+    "epochs": 40,
+    "anneal": True,
+    "monitor": "score",
+    "learning_rate": 0.003,
+}
+
+
+def settings(problem: Problem, choices: dict[str, Any]) -> tuple[Design, Training]:
+    """The defaults for this problem, overruled by `choices`: any fields of Design and Training."""
+    task = problem.task
+    values: dict[str, Any] = {"layer": choices.get("layer", "gin" if task == "graph" else "gcn")}
+    words = is_bag_of_words(problem.data.features)
+    if task == "graph":
+        values |= _GRAPHS
+    elif task == "node" and words:
+        values |= (
+            _WORDS | _WORDS_BY_CHOICE.get(values["layer"], {}) | _WORDS_BY_CHOICE.get(choices.get("connectivity"), {})
+        )
+    else:
+        values |= ({} if words else _TABLES) | (_LINKS if task == "link" else {})
+    if not problem.has_features:
+        values["augment"] = ("degree",)
+    if task == "node" and (choices.get("fanouts") or problem.data.graph.num_edges > _MOST_EDGES_AT_ONCE):
+        depth = choices.get("depth", len(choices.get("fanouts", ())) or 2)
+        values |= {"depth": depth, "fanouts": (10,) * depth, "batch_size": 512, "patience": 10}
+    values |= choices
+
+    names = [[field.name for field in fields(kind)] for kind in (Design, Training)]
+    for name in values.keys() - {*names[0], *names[1]}:
+        raise InputError(f'There is no setting "{name}". Choose from {", ".join(names[0] + names[1])}.')
+    design = Design(**{name: values[name] for name in names[0] if name in values})
+    training = Training(**{name: values[name] for name in names[1] if name in values})
+    if (training.fanouts or training.unseen) and task != "node":
+        raise InputError("Sampling neighbours and hiding the test nodes are for the node task.")
+    if training.fanouts and len(training.fanouts) != design.depth:
+        raise InputError(f"{design.depth} layers need {design.depth} fanouts, not {len(training.fanouts)}.")
+    return design, training
