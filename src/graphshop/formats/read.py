@@ -1,21 +1,119 @@
-"""Read a shop from whatever holds it."""
+"""Read a shop or a plan from whatever holds it. Only tables load the libraries for tables."""
 
 import json
 import os
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from graphshop.formats.benchmarks.records import read_records
-from graphshop.formats.benchmarks.text import read_text
+from graphshop.formats.benchmarks.routes import pick_instance
+from graphshop.formats.benchmarks.text import is_benchmark, read_text
+from graphshop.formats.stored.read import is_stored_plan, load_json, plan_from_document, with_decimals
+from graphshop.runtime.collector import collector_paused
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.files import read_whole
+from graphshop.shop.clock import count_decimals
 from graphshop.shop.model import Shop
+from graphshop.shop.plan import Plan
 from graphshop.shop.taillard import taillard, taillard_seeds
 
+MAX_BYTES = 250_000_000
 
-def read_shop(source: str | os.PathLike[str], *, instance: str | int | None = None, now: object = None) -> Shop:
-    path = Path(source)
-    if not path.exists() and str(source).lower() in taillard_seeds():
-        return taillard(str(source).lower())
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if path.suffix.lower() == ".json":
-        return read_records(path, json.loads(text), instance)
-    return read_text(path, text, instance)
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_BENCHMARK_SUFFIXES = (".fjs", ".jsp", ".jss")
+
+
+def read_shop(
+    source: Any,
+    *,
+    instance: str | int | None = None,
+    now: datetime | date | Decimal | float | str | None = None,
+    names: Mapping[str, str] | None = None,
+    unit: str | None = None,
+    dates: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Shop:
+    """Read a workbook, a folder of CSV files, one table, data frames, a benchmark file, a saved plan's shop, or
+    `ta01` to `ta80`. InputError lists every problem; `shop.notes` lists what was assumed.
+
+    instance: which shop of a benchmark file that holds several, by name or by position from 1.
+    now: nothing is planned before it.
+    names: what the tables' own names stand for, such as {"Fertigungszeit": "duration", "Sheet3": "shifts"}.
+    unit: of durations whose heading names none.
+    dates: "dmy" or "mdy", for dates such as 01/02/2027.
+    decimal: "point" or "comma", for numbers such as 1,234.
+    encoding: of CSV files, where it is not found.
+    """
+    with collector_paused():
+        shop = _read_other_than_tables(Path(source), instance) if isinstance(source, str | os.PathLike) else None
+        if shop is not None:
+            return shop if now is None else _from_now(shop, now, dates)
+        from graphshop.formats.plant.read import read_plant
+        from graphshop.formats.plant.reading import Reading
+
+        if instance is not None:
+            raise InputError("--instance picks a shop from a benchmark file, but these are a plant's tables.")
+        return read_plant(source, now, Reading(names, unit, dates, decimal, encoding))
+
+
+def read_plan(
+    path: str | os.PathLike[str],
+    shop: Shop | None = None,
+    *,
+    dates: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Plan:
+    """Read a saved plan, without checking it. JSON holds its own shop; a CSV file or a workbook needs `shop`."""
+    with collector_paused():
+        if Path(path).suffix.lower() == ".json":
+            return plan_from_document(load_json(path, _text(Path(path))), str(path), shop)
+        if shop is None:
+            raise InputError(f"{path}: only a plan saved as .json holds its shop. Save one with --out plan.json.")
+        from graphshop.formats.plan_table import read_plan_table
+        from graphshop.formats.plant.reading import Reading
+
+        return read_plan_table(Path(path), shop, Reading(dates=dates, decimal=decimal, encoding=encoding))
+
+
+def _read_other_than_tables(path: Path, instance: str | int | None) -> Shop | None:
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        if (name := str(path).lower()) in taillard_seeds():
+            return pick_instance(name, {name: taillard(name)}, instance)[1]
+        raise InputError(f"{path}: there is no such file or folder, and it is not a name from ta01 to ta80.")
+    if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:
+        return None
+    text = _text(path)
+    if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+        document = load_json(path, text)
+        if is_stored_plan(document):
+            return plan_from_document(document, str(path)).shop
+        return read_records(path, document, instance)
+    if path.suffix.lower() in _BENCHMARK_SUFFIXES or is_benchmark(text):
+        return read_text(path, text, instance)
+    return None
+
+
+def _text(path: Path) -> str:
+    data = read_whole(path, max_bytes=MAX_BYTES)
+    # A benchmark's comments may be in any encoding, as only its digits count; JSON is always Unicode.
+    try:
+        return data.decode(json.detect_encoding(data), "strict" if path.suffix.lower() == ".json" else "replace")
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text, as JSON must be. Save it as UTF-8.") from None
+
+
+def _from_now(shop: Shop, given: Any, dates: str | None) -> Shop:
+    from graphshop.formats.plant.now import parse_now
+
+    now = parse_now(given, dates)
+    if isinstance(now, Decimal):
+        shop = with_decimals(shop, count_decimals(now))
+    if shop.clock.ticks(now) != shop.now and any(job.operations[0].running for job in shop.jobs):
+        raise InputError(f"This saved shop stands at {shop.clock.text(shop.now)}. To move it on, use graphshop replan.")
+    return replace(shop, now=shop.clock.ticks(now))

@@ -62,6 +62,18 @@ class Calendar:
             return max(0, until - since)
         return sum(end - start for start, end in self.windows(since, until))
 
+    def first_open(self, since: int) -> int:
+        """The first working instant from `since` on."""
+        return next(self.windows(since))[0]
+
+    def finish(self, since: int, work: int) -> int:
+        """When that much work is done, if it may begin at `since`."""
+        for start, end in self.windows(since) if work else ():
+            if work <= end - start:
+                return start + work
+            work -= end - start
+        return since
+
     def _shifts_from(self, since: int) -> Iterator[Interval]:
         if self.shifts is None:
             yield since, FOREVER

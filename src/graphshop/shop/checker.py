@@ -128,7 +128,9 @@ def _closed(calendar: Calendar, instant: int) -> bool:
 
 def _in_order(task: Task) -> bool:
     plain = type(task.setup_start) is type(task.start) is type(task.end) is int
-    return (plain or all(isinstance(time, Integral) for time in task[3:])) and task.setup_start <= task.start <= task.end
+    return (
+        plain or all(isinstance(time, Integral) for time in task[3:])
+    ) and task.setup_start <= task.start <= task.end
 
 
 def _name(task: Task) -> str:

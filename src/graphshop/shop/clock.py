@@ -1,6 +1,6 @@
 """How a shop's whole-number ticks map to what its planner reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -19,6 +19,7 @@ class Clock:
 
     dated: bool = False
     decimals: int = 0
+    input_unit: str | None = field(default=None, compare=False)  # "minutes", "hours", ... where the input named one
 
     def __post_init__(self) -> None:
         if not 0 <= self.decimals <= (0 if self.dated else MAX_DECIMALS):
@@ -52,3 +53,8 @@ class Clock:
     def span_text(self, ticks: int) -> str:
         """A length of time, for messages."""
         return f"{round(ticks / 60, 2):.10g} min" if self.dated else self.text(ticks)
+
+
+def count_decimals(number: Decimal | int) -> int:
+    """The decimals that a number needs: 2 for 1.250."""
+    return max(0, -int(Decimal(number).normalize().as_tuple().exponent))

@@ -19,6 +19,8 @@ class CellError(ValueError):
 
 def cell_text(cell: Cell) -> str:
     """The cell as its author sees it: trimmed, 10.0 as `10`, and without the marks that keep text from being run."""
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ", "seconds" if cell.second else "minutes")
     if not isinstance(cell, str):
         return format(cell, ".15g") if isinstance(cell, float) else str(cell)
     text = cell.strip()

@@ -5,7 +5,6 @@ import io
 from pathlib import Path
 
 import chardet
-from clevercsv import Detector
 
 from graphshop.runtime.errors import InputError
 
@@ -47,6 +46,8 @@ def _delimiter(text: str) -> str:
     sample = "\n".join(lines[: min(_SAMPLE_LINES, max(1, len(lines) - (len(text) > _SAMPLE_CHARACTERS)))])
     present = [mark for mark in _DELIMITERS if mark in sample]
     if len(present) > 1:
+        from clevercsv import Detector  # takes half a second to load
+
         dialect = Detector().detect(sample, delimiters=present)
         return (dialect and dialect.delimiter) or max(present, key=sample.count)
     if present:

@@ -35,7 +35,7 @@ def table_from_grid(
         header = not all(is_number(cell) for cell in _filled(grid[top])) or _is_matrix_corner(grid, top)
     names = [" ".join(cell_text(cell).split()) for cell in grid[top]]
     rows, notes = _data_rows(source, grid, top + header, grid[top] if header else None, len(_filled(grid[top])))
-    if delimiter:
+    if delimiter and max(map(len, grid)) > len(names):
         _refuse_long_rows(source, grid, rows, len(names), delimiter)
     columns: list[Sequence[Cell]] = list(zip_longest(*map(grid.__getitem__, rows), fillvalue=""))
     columns += [("",) * len(rows)] * (len(names) - len(columns))
@@ -94,11 +94,8 @@ def _data_rows(
     source: str, grid: Sequence[Row], start: int, header: Row | None, width: int
 ) -> tuple[list[int], list[str]]:
     # Only the last rows and those with a gap need a closer look, which keeps a million full rows quick.
-    sparse = {
-        index: _filled(row)
-        for index, row in enumerate(grid[start:], start)
-        if len(row) < width or "" in row or " " in row or row == header or index >= len(grid) - 3
-    }
+    odd = [index for index, row in enumerate(grid) if len(row) < width or not all(row) or row == header]
+    sparse = {index: _filled(grid[index]) for index in (*odd, *range(len(grid))[-3:]) if index >= start}
     dropped = {index for index, cells in sparse.items() if _is_filler(cells, width) or grid[index] == header}
     last = max((index for index in range(max(start, len(grid) - 100), len(grid)) if index not in dropped), default=0)
     suspects = [index for index in sparse.keys() - dropped if _TOTAL.fullmatch(cell_text(sparse[index][0]))]

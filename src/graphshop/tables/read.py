@@ -49,6 +49,7 @@ def read_tables(
 
             rows, delimiter = read_delimited(file, data, encoding)
             tables = [table_from_grid(file.stem, str(file), rows, delimiter=delimiter, **options)]
+            del rows  # before the collector wakes
     if not (tables := [table for table in tables if table.header]):
         raise InputError(f"{file}, row 1: the file is empty.")
     return tables

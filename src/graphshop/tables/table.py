@@ -86,8 +86,8 @@ class Table:
         if self.decimal:
             return self.decimal
         cells = self.columns[column]
-        if marks := decimal_marks(_spread(cells)) or self._decimal_marks:
-            return marks.copy().pop() if len(marks) == 1 else None
+        if marks := decimal_marks(_spread(cells)) or self._decimal_marks - {self.delimiter}:
+            return marks.pop() if len(marks) == 1 else None
         commas = any(isinstance(cell, str) and "," in cell for cell in cells)
         if self.delimiter == ";":
             return "," if commas else None

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 from graphshop.runtime.errors import InputError
-from graphshop.shop.clock import MAX_DECIMALS, Clock
+from graphshop.shop.clock import MAX_DECIMALS, Clock, count_decimals
 from graphshop.shop.model import MAX_MACHINES, MAX_TICKS, Job, Machine, Operation, Shop
 
 Duration = int | Decimal
@@ -29,7 +29,7 @@ def duration(token: str) -> Duration:
     value = Decimal(token)
     if not 0 <= value <= MAX_TICKS:
         raise LayoutError(f"{token[:40]} is {'negative' if value < 0 else 'too large'}")
-    if _decimals(value) > MAX_DECIMALS:
+    if count_decimals(value) > MAX_DECIMALS:
         raise LayoutError(f"{token[:40]} has more than {MAX_DECIMALS} decimals; round it")
     return int(value) if value == int(value) else value
 
@@ -59,7 +59,7 @@ def build_shop(name: str, routes: Sequence[Route], machines: Sequence[int], setu
         raise InputError(f"{name} has {len(machines):,} machines; the limit is {MAX_MACHINES:,}.")
     times = [time for route in routes for step in route for time in step.values()]
     times += [time for matrix in setups for row in matrix for time in row]
-    clock = Clock(decimals=max((_decimals(time) for time in times if type(time) is not int), default=0))
+    clock = Clock(decimals=max((count_decimals(time) for time in times if type(time) is not int), default=0))
     unit, names = clock.unit, {machine: str(machine) for machine in machines}
     jobs = tuple(
         Job(
@@ -107,7 +107,3 @@ def _changeovers(
         for column, after in eligible
         if row != column
     }
-
-
-def _decimals(value: Duration) -> int:
-    return max(0, -int(Decimal(value).normalize().as_tuple().exponent))

@@ -10,16 +10,16 @@ from graphshop.shop.model import MAX_OPERATIONS, Shop
 from graphshop.shop.taillard import taillard_seeds
 
 _NUMBERS = re.compile(r"[-\d.,\s]+")
-_SIZES = re.compile(r"\d+ \d+( |$)")
+_SIZES = re.compile(r"-?\d+( |$)")
 _NAMED = re.compile(r"^\s*instance +\S+\s*$", re.MULTILINE)
 _CAPTION = "nb of jobs"
 
 
 def is_benchmark(text: str) -> bool:
     """Whether the text opens like a benchmark rather than like a table."""
-    opening = _lines(text[:100_000])
-    first = " ".join(opening[0].tokens).lower() if opening else ""
-    return bool(_SIZES.match(first) or first.startswith(_CAPTION) or _NAMED.search(text[:100_000]))
+    opening = text[:100_000]
+    first = next((" ".join(line.tokens).lower() for line in _lines(opening)), "")
+    return bool(not first or _SIZES.match(first) or first.startswith(_CAPTION) or _NAMED.search(opening))
 
 
 def read_text(path: Path, text: str, instance: str | int | None) -> Shop:

@@ -1,0 +1,1 @@
+"""A plant's tables: operations, orders, machines, shifts, setups and downtime."""

@@ -1,0 +1,67 @@
+"""Where a plant's tables come from: a file, a folder, data frames, or several of these."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from graphshop.formats.plant.reading import Reading
+from graphshop.formats.plant.sheets import is_plan
+from graphshop.formats.plant.vocabulary import is_column_name
+from graphshop.runtime.errors import InputError
+from graphshop.tables import Table, name_key, read_tables, table_from_frame
+
+MAX_FILES = 200
+TEXT_SUFFIXES = (".csv", ".tsv")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def load_tables(source: Any, reading: Reading) -> list[Table]:
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        return _from_folder(path, reading) if path.is_dir() else _from_file(path, reading)
+    if isinstance(source, Mapping) and all(map(_is_table, source.values())):
+        return [table_from_frame(str(name), frame, decimal=reading.decimal) for name, frame in source.items()]
+    return [table_from_frame("table", source, decimal=reading.decimal)]
+
+
+def table_files(folder: Path) -> list[Path]:
+    """The folder's top-level CSV files, if it has any; else its workbooks."""
+    try:
+        files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read ({error.strerror}).") from error
+    texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES]
+    return texts or [path for path in files if path.suffix.lower() in WORKBOOK_SUFFIXES]
+
+
+def _from_folder(folder: Path, reading: Reading) -> list[Table]:
+    files = table_files(folder)
+    if not 0 < len(files) <= MAX_FILES:
+        raise InputError(f"{folder} has {len(files):,} CSV files or workbooks. A shop's folder has 1 to {MAX_FILES}.")
+    tables, problems = [], []
+    for file in files:
+        try:
+            if reading.mapped.get(name_key(file.stem)) != "ignore":
+                found = _from_file(file, reading)
+                tables += [table for table in found if is_plan(table)] or found  # a plan's other sheets are no input
+        except InputError as error:
+            if str(error).endswith("is empty."):
+                reading.note(f"{file} is empty.")
+            else:
+                problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return tables
+
+
+def _from_file(path: Path, reading: Reading) -> list[Table]:
+    def known(text: str) -> bool:
+        return name_key(text) in reading.mapped or is_column_name(text)
+
+    return read_tables(path, known=known, header=True, encoding=reading.encoding, decimal=reading.decimal)
+
+
+def _is_table(value: Any) -> bool:
+    rows = isinstance(value, list) and all(isinstance(row, Mapping) for row in value)
+    return rows or isinstance(value, Mapping) or hasattr(value, "columns")

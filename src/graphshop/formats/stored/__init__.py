@@ -1,0 +1,1 @@
+"""The saved plan: versioned JSON that holds its shop. docs/formats.md describes it."""

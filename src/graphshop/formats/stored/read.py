@@ -1,0 +1,153 @@
+"""A saved plan, read back. A damaged file is refused with its cause."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from graphshop.formats.stored.write import FORMAT, VERSION, Document, shop_document
+from graphshop.runtime.errors import InputError
+from graphshop.shop.calendar import Calendar
+from graphshop.shop.clock import MAX_DECIMALS, Clock, count_decimals
+from graphshop.shop.model import MAX_TICKS, Job, Machine, Operation, Progress, Shop
+from graphshop.shop.plan import Plan, Result, Task, choose_objective
+
+
+def load_json(path: str | os.PathLike[str], text: str) -> Any:
+    try:
+        return json.loads(text, parse_float=Decimal)
+    except json.JSONDecodeError as error:
+        problem = f"this is not JSON, or it is cut short ({error.msg})" if text.strip() else "the file is empty"
+        raise InputError(f"{path}, line {error.lineno}: {problem}.") from None
+    except (RecursionError, ValueError, ArithmeticError):
+        raise InputError(f"{path}: this JSON is nested too deeply, or has a number that is too long.") from None
+
+
+def is_stored_plan(document: Any) -> bool:
+    return isinstance(document, dict) and document.get("format") == FORMAT
+
+
+def plan_from_document(document: Any, source: str, shop: Shop | None = None) -> Plan:
+    """The plan's tasks for `shop`, or else for the shop that it holds."""
+    if not is_stored_plan(document):
+        raise InputError(f"{source} is not a plan that graphshop saved. Save one with --out plan.json.")
+    if document.get("version") != VERSION:
+        raise InputError(f"{source} is a plan of version {document.get('version')}; this graphshop reads {VERSION}.")
+    try:
+        own = shop is None
+        shop = _shop(document["shop"]) if shop is None else shop
+        times = (task[key] for task in document["tasks"] for key in Task._fields[3:])
+        fractions = {Decimal(str(time)) for time in times if isinstance(time, Decimal | float)}
+        shop = with_decimals(shop, max(map(count_decimals, fractions), default=0))
+        tasks = tuple(
+            Task(
+                *(_name(task[key]) for key in Task._fields[:3]),
+                *(_ticks(task[key], shop.clock) for key in Task._fields[3:]),
+            )
+            for task in document["tasks"]
+        )
+        return Plan(shop, tasks, result=_result(document.get("result"), shop) if own else None)
+    except InputError as error:
+        raise InputError(*(f"{source}: {problem}" for problem in error.problems)) from None
+    except KeyError as error:
+        raise InputError(f"{source} is damaged: {error} is missing.") from None
+    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{source} is damaged: {error}.") from None
+
+
+def with_decimals(shop: Shop, decimals: int) -> Shop:
+    """The same shop, on a clock fine enough for times with that many decimals."""
+    decimals = min(decimals, MAX_DECIMALS)
+    if shop.clock.dated or decimals <= shop.clock.decimals:
+        return shop
+    document = shop_document(shop)
+    document["clock"]["decimals"] = decimals
+    return replace(_shop(document), notes=shop.notes)
+
+
+def _name(value: Any) -> str:
+    if type(value) not in (str, int):
+        raise TypeError(f"{value!r:.40} is not a name")
+    return str(value).encode().decode()  # refuses half a surrogate pair, which could not be written again
+
+
+def _length(value: Any, clock: Clock) -> int:
+    if type(value) not in (int, float, Decimal) or not abs(value) <= MAX_TICKS:
+        raise TypeError(f"{value!r:.40} is not a number of the shop's units")
+    return value if type(value) is int and not clock.decimals else round(Decimal(str(value)) * 10**clock.decimals)
+
+
+def _ticks(value: Any, clock: Clock) -> int:
+    return clock.ticks(datetime.fromisoformat(value)) if clock.dated else _length(value, clock)
+
+
+def _optional(document: Document, key: str, read: Callable[..., Any], *arguments: Any) -> Any:
+    return None if document.get(key) is None else read(document[key], *arguments)
+
+
+def _extra(document: Document) -> dict[str, str]:
+    return {_name(key): _name(value) for key, value in document.get("extra", {}).items()}
+
+
+def _shop(document: Document) -> Shop:
+    kept = document["clock"]
+    clock = Clock(bool(kept["dated"]), int(kept["decimals"]), _optional(kept, "input_unit", _name))
+    machines = tuple(
+        Machine(
+            _name(machine["name"]),
+            calendar=Calendar(
+                _optional(machine, "shifts", lambda shifts: tuple((int(start), int(end)) for start, end in shifts)),
+                tuple((_ticks(start, clock), _ticks(end, clock)) for start, end in machine.get("downtime", ())),
+            ),
+            family=_optional(machine, "family", _name),
+            changeovers={
+                (None if before is None else _name(before), _name(after)): _length(time, clock)
+                for before, after, time in machine.get("changeovers", ())
+            },
+            work_centre=_optional(machine, "work_centre", _name),
+        )
+        for machine in document["machines"]
+    )
+    jobs = tuple(
+        Job(
+            _name(job["name"]),
+            tuple(_operation(operation, clock) for operation in job["operations"]),
+            **{key: _optional(job, key, _ticks, clock) for key in ("release", "due", "ready")},
+            weight=float(job.get("weight", 1)),
+            extra=_extra(job),
+        )
+        for job in document["jobs"]
+    )
+    return Shop(jobs, machines, name=_name(document["name"]), clock=clock, now=_ticks(document["now"], clock))
+
+
+def _operation(document: Document, clock: Clock) -> Operation:
+    def progress(running: Document) -> Progress:
+        starts = (_optional(running, key, _ticks, clock) for key in ("setup_start", "start"))
+        return Progress(_length(running.get("setup_left", 0), clock), *starts)
+
+    return Operation(
+        _name(document["step"]),
+        {machine: _length(time, clock) for machine, time in document["durations"].items()},
+        family=_optional(document, "family", _name),
+        setup=_length(document.get("setup", 0), clock),
+        lag=_length(document.get("lag", 0), clock),
+        running=_optional(document, "running", progress),
+        pin=_optional(document, "pin", _ticks, clock),
+        extra=_extra(document),
+    )
+
+
+def _result(document: Document | None, shop: Shop) -> Result | None:
+    if document is None:
+        return None
+    value, bound, seconds = (
+        number if type(number := document[key]) is int else float(number) for key in ("value", "lower_bound", "seconds")
+    )
+    notes = tuple(map(_name, document.get("notes", ())))
+    return Result(
+        _name(document["method"]), choose_objective(shop, document["objective"]), value, bound, seconds, notes
+    )
