@@ -7,9 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from graphshop.gnn.kernels.fused import DTYPES
+from graphshop.gnn.kernels.lanes import count, if_above, load, noise, store
 from graphshop.gnn.kernels.operations import is_traced
 from graphshop.gnn.sparse import SparseFeatures
 from graphshop.runtime.compiling import kernel
+
+_LANES = 32
+_SIZE = count(_LANES)
 
 
 class Dropout(nn.Dropout):
@@ -20,29 +24,25 @@ class Dropout(nn.Dropout):
             return x
         if isinstance(x, SparseFeatures):
             return x.with_values(self.forward(x.values))
-        if self.p == 1 or is_traced() or not x.is_cpu or x.dtype not in DTYPES:
+        if self.p == 1 or is_traced() or not x.is_cpu or x.dtype not in DTYPES or x.numel() < _LANES:
             return super().forward(x)
-        return _Masked.apply(x, self.p, *torch.randint(2**32, (2,)).tolist())
+        return _Masked.apply(x, self.p, int(torch.randint(2**62, ())))
 
 
 class _Masked(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, share: float, key: int, second_key: int) -> Tensor:
-        ctx.mask, out = (share, key, second_key), x.new_empty(x.shape)
-        values = x.contiguous().numpy(force=True).ravel()
-        _mask(values, out.numpy().ravel(), int(share * 2**32), values.dtype.type(1 / (1 - share)), key, second_key)
+    def forward(ctx: Any, x: Tensor, share: float, key: int) -> Tensor:
+        ctx.mask, out = (share, key), x.new_empty(x.shape)
+        _mask(x.contiguous().numpy(force=True).reshape(1, -1), out.numpy().reshape(1, -1), share, key)
         return out
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        return _Masked.apply(gradient, *ctx.mask), None, None, None
+        return _Masked.apply(gradient, *ctx.mask), None, None
 
 
 @kernel
-def _mask(x: np.ndarray, out: np.ndarray, threshold: int, scale: float, key: int, second_key: int) -> None:
-    word = np.uint32  # Numba widens every result, and narrow words vectorise twice as well
-    for index in range(len(x)):
-        bits = word(word(index + key) * word(0x9E3779B1))
-        bits = word(word(bits ^ (bits >> word(16)) ^ word(second_key)) * word(0x7FEB352D))
-        bits = word(word(bits ^ (bits >> word(15))) * word(0x846CA68B))
-        out[index] = x[index] * (scale if bits >= word(threshold) else np.float32(0))
+def _mask(x: np.ndarray, out: np.ndarray, share: float, key: int) -> None:
+    for offset in range(0, x.shape[1], _LANES):
+        at = min(offset, x.shape[1] - _LANES)
+        store(out, 0, at, load(x, 0, at, _SIZE) * if_above(share * 2**24, noise(x, at, key, _SIZE), 0, 1 / (1 - share)))
