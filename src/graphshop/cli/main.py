@@ -4,6 +4,12 @@ import sys
 
 import typer
 
+from graphshop.cli.bench import bench
+from graphshop.cli.check import check
+from graphshop.cli.generate import generate
+from graphshop.cli.replan import replan
+from graphshop.cli.solve import solve
+from graphshop.cli.train import train
 from graphshop.runtime.errors import InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -14,6 +20,14 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def graphshop() -> None:
     """Plan a job shop, train dispatching policies, and learn on graphs."""
+
+
+app.command()(solve)
+app.command()(check)
+app.command()(replan)
+app.command()(generate)
+app.command()(train)
+app.command()(bench)
 
 
 def main() -> None:

@@ -35,7 +35,7 @@ class Scorer(ABC):
                 if not next_choice(shop, state):
                     return True
                 scores = np.asarray(score(), np.float64)
-                take(shop, state, _draw(scores, len(scores), temperature, random))
+                take(shop, state, draw_candidate(scores, len(scores), temperature, random))
             return False
 
         return advance
@@ -106,5 +106,5 @@ def draw(scores: np.ndarray, count: int, temperature: float, random: np.ndarray)
 
 
 @kernel
-def _draw(scores: np.ndarray, count: int, temperature: float, random: np.ndarray) -> int:
+def draw_candidate(scores: np.ndarray, count: int, temperature: float, random: np.ndarray) -> int:
     return draw(scores, count, temperature, random)

@@ -1,1 +1,13 @@
 """Training dispatching policies: the network, imitation and PPO."""
+# ruff: noqa: E402
+
+from graphshop.runtime.errors import require
+
+require("torch", extra="learn")
+
+from graphshop.dispatch.policy_file import Design
+from graphshop.learn.agent import load_policy
+from graphshop.learn.settings import PRESETS, Settings
+from graphshop.learn.training import train
+
+__all__ = ["PRESETS", "Design", "Settings", "load_policy", "train"]

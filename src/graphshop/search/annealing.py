@@ -9,7 +9,7 @@ from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.randomness import random_state, uniform
 from graphshop.runtime.records import record, table
 from graphshop.search.proposals import propose
-from graphshop.search.timetable import Timetable, begin_edits, open_timetable, retime, undo
+from graphshop.search.timetable import Timetable, begin_edits, latest_end, open_timetable, retime, undo
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, decode
 
@@ -98,14 +98,6 @@ def _anneal(
 
 
 @helper
-def _finish(timetable: Timetable) -> int:
-    finish = 0
-    for end in timetable.job_ends:
-        finish = max(finish, end)
-    return finish
-
-
-@helper
 def _tolerance(value: float) -> float:
     """Charges are added up in place, and gather rounding errors."""
     return 1e-4 + 1e-10 * abs(value)
@@ -115,17 +107,17 @@ def _tolerance(value: float) -> float:
 def _energy(shop: ShopArrays, timetable: Timetable, status: np.ndarray) -> float:
     """What is cooled. A slight pull on all jobs' ends gives a slope where the objective is flat."""
     ledger = timetable.ledger[0]
-    finish = _finish(timetable) if shop.makespan or status[0].polishing else 0
+    finish = latest_end(timetable) if shop.makespan or status[0].polishing else 0
     return ledger.charges + finish + status[0].guide * ledger.ends
 
 
 @helper
 def _note(shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray) -> float:
     """Keep the current solution if it is the best so far; return its energy."""
-    state, value = status[0], timetable.ledger[0].charges + (_finish(timetable) if shop.makespan else 0)
+    state, value = status[0], timetable.ledger[0].charges + (latest_end(timetable) if shop.makespan else 0)
     margin = _tolerance(value)
-    if value < state.value - margin or (value < state.value + margin and _finish(timetable) < state.finish):
-        state.value, state.finish = value, _finish(timetable)
+    if value < state.value - margin or (value < state.value + margin and latest_end(timetable) < state.finish):
+        state.value, state.finish = value, latest_end(timetable)
         for index in range(len(best)):
             row = best[index]
             row.op, row.option, row.hold = timetable.order[index], timetable.nodes[index].option, shop.ops[index].hold

@@ -12,8 +12,9 @@ from graphshop.runtime.compiling import helper
 from graphshop.runtime.randomness import uniform
 from graphshop.runtime.records import Record, record
 from graphshop.search.sequencing import LINKS
+from graphshop.shop.calendar import FOREVER
 
-TABU_SLOTS = 1 << 15
+TABU_SLOTS = 1 << 14
 _REACH = 40  # how many operations a move may pass
 
 # `end` is the longest path up to a node's end, and `rest` the longest from its start. `lag` comes before it in its job.
@@ -72,7 +73,7 @@ def may_reach(walk: Walk, source: int, target: int) -> bool:
     if source >= len(walk.order) or target >= len(walk.order):
         return False
     a, b = walk.nodes[source], walk.nodes[target]
-    return source == target or (a.rest - a.duration >= b.rest and a.end <= b.end - b.duration and a.position < b.position)
+    return (source == target) | ((a.rest - a.duration >= b.rest) & (a.end <= b.end - b.duration) & (a.position < b.position))
 
 
 @helper
@@ -81,11 +82,8 @@ def consider_block(walk: Walk, first: int, last: int, opens_path: bool, closes_p
     for side in range(2):
         if (opens_path and side == 0) or (closes_path and side == 1):
             continue
-        low, high = (first + 1, min(last, first + _REACH)) if side == 0 else (max(first, last - _REACH), last - 1)
-        for inner in range(low, high + 1):
-            left, right = (first, inner) if side == 0 else (inner, last)
-            if side == 1 and left == first and not opens_path and last - first <= _REACH:
-                continue
+        for span in range(1, min(last - first - (side == 1 and not opens_path), _REACH) + 1):
+            left, right = (first, first + span) if side == 0 else (last - span, last)
             _consider_forward(walk, left, right)
             if right > left + 1:
                 _consider_backward(walk, left, right)
@@ -96,14 +94,14 @@ def _consider_forward(walk: Walk, left: int, right: int) -> None:
     """path[left] goes behind path[right]."""
     nodes, path, status = walk.nodes, walk.path, walk.status[0]
     op, node = path[left], nodes[path[left]]
-    if may_reach(walk, node.job_next, path[right]):
+    end, rest = nodes[node.prev].end, max(job_tail(nodes, node), nodes[nodes[path[right]].next].rest) + node.duration
+    # A block has no gaps, so the work passed is a difference of ends. That rules most moves out at once.
+    if end + nodes[path[right]].end - node.end + rest > status.estimate or may_reach(walk, node.job_next, path[right]):
         return
-    end = nodes[node.prev].end
     for index in range(left + 1, right + 1):
         other = nodes[path[index]]
         walk.heads[index] = max(end, job_head(nodes, other))
         end = walk.heads[index] + other.duration
-    rest = max(job_tail(nodes, node), nodes[nodes[path[right]].next].rest) + node.duration
     longest = max(end, job_head(nodes, node)) + rest
     if longest > status.estimate:
         return
@@ -121,15 +119,14 @@ def _consider_backward(walk: Walk, left: int, right: int) -> None:
     """path[right] goes ahead of path[left]."""
     nodes, path, status = walk.nodes, walk.path, walk.status[0]
     op, node = path[right], nodes[path[right]]
-    if may_reach(walk, path[left], node.job_prev):
+    after, rest = nodes[path[left]].prev, nodes[node.next].rest
+    end = max(job_head(nodes, node), nodes[after].end) + node.duration
+    if end + nodes[path[left]].rest - node.rest + rest > status.estimate or may_reach(walk, path[left], node.job_prev):
         return
-    rest = nodes[node.next].rest
     for index in range(right - 1, left - 1, -1):
         other = nodes[path[index]]
         rest = max(rest, job_tail(nodes, other)) + other.duration
         walk.heads[index] = rest
-    after = nodes[path[left]].prev
-    end = max(job_head(nodes, node), nodes[after].end) + node.duration
     longest = end + max(rest, job_tail(nodes, node))
     if longest > status.estimate:
         return
@@ -152,16 +149,17 @@ def consider_other_machines(walk: Walk, op: int) -> None:
         surcharge = status.thrift * (duration - node.duration)
         if option == node.option or head + duration + tail + surcharge > status.estimate:
             continue
-        after, best_after, shortest = anchor, -1, np.int64(0)
-        while not may_reach(walk, node.job_next, after):
-            following = np.int64(nodes[after].next)
-            if following == anchor or nodes[following].end > head:
-                longest = max(head, nodes[after].end) + duration + max(tail, nodes[following].rest)
-                if (best_after < 0 or longest < shortest) and not may_reach(walk, following, node.job_prev):
-                    best_after, shortest = after, longest
-                if following == anchor or nodes[following].rest <= tail:
-                    break
-            after = following
+        after, following = np.uint32(anchor), nodes[anchor].next
+        while following != anchor and nodes[following].end <= head:
+            after, following = following, nodes[following].next
+        best_after, shortest = -1, FOREVER
+        while max(head, nodes[after].end) + duration + tail + surcharge <= min(status.estimate, shortest):
+            longest = max(head, nodes[after].end) + duration + max(tail, nodes[following].rest)
+            if longest < shortest and not (may_reach(walk, node.job_next, after) or may_reach(walk, following, node.job_prev)):
+                best_after, shortest = np.int64(after), longest
+            if following == anchor or nodes[following].rest <= tail:
+                break
+            after, following = following, nodes[following].next
         if best_after >= 0:
             _offer(walk, op, best_after, option, shortest, surcharge, walk.tabu[slot(op, anchor)])
 

@@ -121,6 +121,14 @@ def retime(shop: ShopArrays, timetable: Timetable) -> None:
 
 
 @helper
+def latest_end(timetable: Timetable) -> int:
+    finish = 0
+    for end in timetable.job_ends:
+        finish = max(finish, end)
+    return finish
+
+
+@helper
 def job_ready(shop: ShopArrays, timetable: Timetable, op: int) -> int:
     before = timetable.nodes[op].job_prev
     return timetable.nodes[before].end + (shop.ops[before].lag if before < len(timetable.order) else 0)

@@ -1,0 +1,92 @@
+"""`graphshop train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from graphshop.runtime.errors import InputError
+
+
+def train(
+    out: Annotated[Path, Option(help="The policy file to write; its checkpoint and curves go beside it.")] = Path(
+        "policy.safetensors"
+    ),
+    preset: Annotated[str | None, Option(help="Settings to start from: classic, flexible, plant, ppo or l2d.")] = None,
+    method: Annotated[str | None, Option(help="imitation (the default), ppo, or both in order: imitation,ppo.")] = None,
+    shops: Annotated[
+        str | None, Option(help="A folder of shops, or kinds to generate: classic,two-stage,flexible,plant.")
+    ] = None,
+    jobs: Annotated[str | None, Option(help="Jobs in a generated shop: 15, or 10-30.")] = None,
+    machines: Annotated[str | None, Option(help="Machines in a generated shop: 15, or 10-20.")] = None,
+    objective: Annotated[str | None, Option(help="makespan, tardiness or flowtime.")] = None,
+    decisions: Annotated[int | None, Option(help="How many to learn from, with each method (200,000).")] = None,
+    encoder: Annotated[str | None, Option(help="gat (the default), gin, gcn, sage, or none for no messages.")] = None,
+    width: Annotated[int | None, Option(help="Numbers in a node's vector (48).")] = None,
+    rounds: Annotated[int | None, Option(help="Rounds of message passing (3).")] = None,
+    start_from: Annotated[str | None, Option(help="A policy to go on training: a file or a shipped name.")] = None,
+    learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
+    teacher_effort: Annotated[int | None, Option(help="Iterations of search for each operation.")] = None,
+    seed: int | None = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint, with the same settings.")] = False,
+    workers: Annotated[int | None, Option(help="Cores that gather experience; all by default.")] = None,
+    cluster: Annotated[str | None, Option(help="Gather experience on this Ray cluster: HOST:PORT.")] = None,
+) -> None:
+    """Train a dispatching policy, by imitating the search or by PPO. Run it with `solve --policy FILE`."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from graphshop.learn import PRESETS, Settings, training
+
+    if preset is not None and preset not in PRESETS:
+        raise InputError(f'"{preset}" is not a preset. Choose from {", ".join(PRESETS)}.')
+    base = PRESETS[preset] if preset else Settings()
+    design = _given(encoder=encoder, width=width, rounds=rounds)
+    if design and start_from:
+        raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
+    settings = replace(
+        base,
+        design=replace(base.design, **design),
+        **_given(
+            methods=None if method is None else tuple(name.strip() for name in method.lower().split(",")),
+            shops=shops,
+            jobs=_range(jobs, "--jobs"),
+            machines=_range(machines, "--machines"),
+            objective=objective,
+            decisions=decisions,
+            start_from=start_from,
+            learning_rate=learning_rate,
+            teacher_effort=teacher_effort,
+            seed=seed,
+        ),
+    )
+    with Progress(console=Console(stderr=True, markup=False), transient=True) as progress:
+        bar = progress.add_task("preparing", total=settings.decisions * len(settings.methods))
+
+        def show(report: training.Report) -> None:
+            progress.update(bar, completed=report.decisions, description=report.method)
+            if training.EXAM in report.measures:
+                measures = ", ".join(f"{name} {value:.3f}" for name, value in report.measures.items())
+                progress.console.print(f"{report.decisions:,} decisions: {measures}", soft_wrap=True, highlight=False)
+
+        try:
+            score = training.train(settings, out, resume=resume, workers=workers, cluster=cluster, on_round=show)
+        except KeyboardInterrupt:
+            progress.console.print("Interrupted. To go on from the last round, add --resume to the same command.")
+            raise typer.Exit(130) from None
+    print(f"Wrote {out}. Its {training.EXAM} is {score:.3f}. Curves: tensorboard --logdir {training.run_folder(out)}")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _range(text: str | None, flag: str) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    low, dash, high = (part.strip() for part in text.partition("-"))
+    if not (low.isdecimal() and (high.isdecimal() or not dash)):
+        raise InputError(f'{flag} "{text}": give a number, or a range such as 10-30.')
+    return int(low), int(high or low)

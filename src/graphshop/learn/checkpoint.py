@@ -1,0 +1,54 @@
+"""Where a training run stands, saved after every round."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.files import write_whole
+
+VERSION = 1
+
+
+@dataclass
+class Position:
+    stage: int = 0  # which of the methods
+    round: int = 0
+    decisions: float = 0  # within the stage
+    cpu_seconds: float = 0
+
+
+@dataclass
+class Checkpoint:
+    settings: dict[str, Any]
+    network: dict[str, np.ndarray]
+    optimiser: dict[str, np.ndarray] = field(default_factory=dict)
+    position: Position = field(default_factory=Position)
+
+    def write(self, path: Path) -> None:
+        header = {"version": VERSION, "settings": self.settings, "position": asdict(self.position)}
+        parts = {"network": self.network, "optimiser": self.optimiser}
+        tensors = {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
+        write_whole(path, safetensors.numpy.save(tensors, {"graphshop-checkpoint": json.dumps(header)}))
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no checkpoint to resume. Leave out --resume to start.")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()["graphshop-checkpoint"])
+            parts: dict[str, dict[str, np.ndarray]] = {"network": {}, "optimiser": {}}
+            for key in file.keys():  # noqa: SIM118
+                part, _, name = key.partition("/")
+                parts[part][name] = file.get_tensor(key)
+        if header["version"] > VERSION:
+            raise InputError(f"{path} was written by a later graphshop. Upgrade to resume it.")
+        return Checkpoint(header["settings"], parts["network"], parts["optimiser"], Position(**header["position"]))
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
+        raise InputError(f"{path} is not a checkpoint, or it is damaged. Leave out --resume to start again.") from error

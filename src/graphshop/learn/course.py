@@ -1,0 +1,49 @@
+"""What a policy is trained on: where its experience comes from, and how it is examined."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from graphshop.dispatch.policy_file import PolicyFile
+from graphshop.dispatch.rules import every_rule
+from graphshop.dispatch.scorer import roll_out
+from graphshop.learn.agent import Agent
+from graphshop.learn.explorer import Explorer
+from graphshop.learn.settings import Settings
+from graphshop.learn.shops import open_source
+from graphshop.learn.teacher import Teacher
+
+_EXAM_SEED = 2**62  # training draws its seeds from below this
+_EXAM_SHOPS = 40
+
+
+class Course(Protocol):
+    tasks_per_round: int
+
+    def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
+        """A task for the workers: from a seed to a `Lesson` for imitation, or an `Episode` for PPO."""
+
+    def examine(self, policy: PolicyFile) -> float:
+        """The greedy policy's cost over the best rule's."""
+
+
+class WholeShops:
+    """Planning shops that are known in full. Generated shops of the exam take no part in training."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._effort = settings.teacher_effort
+        self._source = open_source(settings.shops, settings.objective, settings.jobs, settings.machines)
+        shops = [self._source.draw(_EXAM_SEED + number) for number in range(_EXAM_SHOPS)]
+        size = float(np.mean([len(shop.ops) for shop in shops]))
+        self.tasks_per_round = max(2, round(settings.round_size / size))
+        self._exam = shops[: self.tasks_per_round]
+        self._by_rules = [min(roll_out(shop, rule).cost.value for rule in every_rule(shop)) for shop in self._exam]
+
+    def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
+        agent = Agent(policy)
+        return Explorer(self._source, agent) if method == "ppo" else Teacher(self._source, agent, self._effort)
+
+    def examine(self, policy: PolicyFile) -> float:
+        agent = Agent(policy)
+        return (1 + sum(roll_out(shop, agent).cost.value for shop in self._exam)) / (1 + sum(self._by_rules))

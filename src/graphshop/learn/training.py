@@ -1,0 +1,136 @@
+"""The training loop: gather experience with the current policy, learn from it, save; and again."""
+
+import json
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from graphshop.dispatch.policy_file import PolicyFile, read_policy
+from graphshop.learn import imitation, ppo
+from graphshop.learn.agent import network_of, new_network, tensors_of
+from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
+from graphshop.learn.course import Course, WholeShops
+from graphshop.learn.optimiser import Optimiser
+from graphshop.learn.settings import Settings
+from graphshop.learn.steps import Step
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.workers import Workers
+
+EXAM = "cost over the best rule's"
+_EXAMS = 10  # in each stage
+_WARM_UP = 0.02
+_LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
+    "imitation": (imitation.imitate, imitation.LEARNING_RATE),
+    "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
+}
+
+
+class Report(NamedTuple):
+    method: str
+    decisions: int  # over all methods so far
+    measures: Mapping[str, float]
+
+
+def run_folder(out: str | os.PathLike[str]) -> Path:
+    """Where the checkpoint and the TensorBoard curves of a policy file go."""
+    return Path(out).with_suffix(".run")
+
+
+def train(
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    resume: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    on_round: Callable[[Report], None] | None = None,
+) -> float:
+    """Train a policy and write it to `out`. Return its cost over the best rule's, on the exam."""
+    if Path(out).suffix != ".safetensors":
+        raise InputError(f"{out}: a policy's file name must end in .safetensors.")
+    policy, course, saved = _first_policy(settings), _course(settings), run_folder(out) / "checkpoint.safetensors"
+    checkpoint = _checkpoint(settings, policy, saved, resume=resume)
+    network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
+    with Workers(workers, cluster=cluster) as pool, SummaryWriter(str(saved.parent)) as curves:
+        while at.stage < len(settings.methods):
+            method = settings.methods[at.stage]
+            learn, usual_rate = _LEARNERS[method]
+            optimiser = Optimiser(network, policy.design.width)
+            if at.round:
+                optimiser.restore(checkpoint.optimiser)
+            while at.decisions < settings.decisions:
+                began, before = time.process_time(), at.decisions
+                rng = np.random.default_rng([settings.seed, at.stage, at.round])
+                task = course.experience(method, replace(policy, tensors=checkpoint.network))
+                experience = list(pool.map(task, rng.integers(2**62, size=course.tasks_per_round).tolist()))
+                measures = defaultdict(list)
+                for step in learn(network, experience, settings, rng):
+                    at.decisions += step.decisions
+                    optimiser.step(step.loss, (settings.learning_rate or usual_rate) * _pace(at.decisions / settings.decisions))
+                    for name, value in {"loss": step.loss.item(), **step.measures}.items():
+                        measures[name].append(value)
+                    if at.decisions >= settings.decisions:
+                        break
+                means = _means(measures)
+                checkpoint.network, checkpoint.optimiser = tensors_of(network), optimiser.state()
+                if int(before * _EXAMS / settings.decisions) < int(at.decisions * _EXAMS / settings.decisions):
+                    means[EXAM] = course.examine(replace(policy, tensors=checkpoint.network))
+                at.round, at.cpu_seconds = at.round + 1, at.cpu_seconds + time.process_time() - began
+                checkpoint.write(saved)
+                done = at.stage * settings.decisions + min(int(at.decisions), settings.decisions)
+                for name, mean in means.items():
+                    curves.add_scalar(f"{method}/{name}", mean, done)
+                if on_round:
+                    on_round(Report(method, done, means))
+            checkpoint.position = at = Position(stage=at.stage + 1, cpu_seconds=at.cpu_seconds)
+    policy = replace(policy, tensors=checkpoint.network)
+    score = course.examine(policy)
+    recipe = {"settings": checkpoint.settings, "cpu_seconds": round(at.cpu_seconds), EXAM: round(score, 4)}
+    replace(policy, recipe={**recipe, "after": policy.recipe} if policy.recipe else recipe).write(out)
+    return score
+
+
+def _course(settings: Settings) -> Course:
+    return WholeShops(settings)
+
+
+def _first_policy(settings: Settings) -> PolicyFile:
+    if settings.start_from:
+        return read_policy(settings.start_from)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed % 2**63)
+        return PolicyFile(settings.design, tensors_of(new_network(settings.design)))
+
+
+def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:
+    asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
+    if not resume:
+        if path.exists():
+            raise InputError(f"{path.parent} holds an earlier run. Add --resume to go on with it, or remove it.")
+        return Checkpoint(asked, dict(policy.tensors))
+    checkpoint = read_checkpoint(path)
+    if changed := [name for name, value in checkpoint.settings.items() if asked.get(name) != value]:
+        raise InputError(*(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed))
+    return checkpoint
+
+
+def _pace(progress: float) -> float:
+    """The learning rate rises briefly, stays, and over the last 60 % falls to 0."""
+    return max(0.0, min(progress / _WARM_UP, 1.0, (1 - progress) / 0.6))
+
+
+def _means(measures: Mapping[str, list[float]]) -> dict[str, float]:
+    if not measures:
+        raise InputError("These shops leave no decision to learn from: no two operations ever compete for a machine.")
+    means = {name: float(np.mean(values)) for name, values in measures.items()}
+    if not np.isfinite(means["loss"]):
+        raise InputError("Training diverged. Start again with a lower --learning-rate.")
+    return means
