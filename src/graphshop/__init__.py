@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphshop.dispatch.own_rule import Candidate as Candidate
+    from graphshop.formats.read import read_plan as read_plan
     from graphshop.formats.read import read_shop as read_shop
+    from graphshop.formats.write import write_shop as write_shop
+    from graphshop.report.drawing import draw_graph as draw_graph
+    from graphshop.report.write import write_plan as write_plan
     from graphshop.runtime.errors import InputError as InputError
     from graphshop.shop.calendar import Calendar as Calendar
     from graphshop.shop.checker import check as check
     from graphshop.shop.clock import Clock as Clock
+    from graphshop.shop.critical import critical_path as critical_path
+    from graphshop.shop.disjunctive import DisjunctiveGraph as DisjunctiveGraph
     from graphshop.shop.generate import generate_shop as generate_shop
     from graphshop.shop.model import Job as Job
     from graphshop.shop.model import Machine as Machine
@@ -19,6 +25,7 @@ if TYPE_CHECKING:
     from graphshop.shop.plan import Plan as Plan
     from graphshop.shop.plan import Result as Result
     from graphshop.shop.plan import Task as Task
+    from graphshop.solving.replan import replan as replan
     from graphshop.solving.solve import solve as solve
 
 # Imported on first use, so that neither half of the library pays for the other at start-up.
@@ -26,6 +33,7 @@ _HOMES = {
     "Calendar": "shop.calendar",
     "Candidate": "dispatch.own_rule",
     "Clock": "shop.clock",
+    "DisjunctiveGraph": "shop.disjunctive",
     "InputError": "runtime.errors",
     "Job": "shop.model",
     "Machine": "shop.model",
@@ -36,9 +44,15 @@ _HOMES = {
     "Shop": "shop.model",
     "Task": "shop.plan",
     "check": "shop.checker",
+    "critical_path": "shop.critical",
+    "draw_graph": "report.drawing",
     "generate_shop": "shop.generate",
+    "read_plan": "formats.read",
     "read_shop": "formats.read",
+    "replan": "solving.replan",
     "solve": "solving.solve",
+    "write_plan": "report.write",
+    "write_shop": "formats.write",
 }
 __all__ = sorted(_HOMES)
 

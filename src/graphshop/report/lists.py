@@ -53,9 +53,9 @@ class Lists:
         clock = self.plan.shop.clock
         return "h" if clock.dated else clock.input_unit or ""
 
-    def summary(self) -> list[tuple[str, str]]:
+    def summary(self, objective: str | None = None) -> list[tuple[str, str]]:
         plan, shop = self.plan, self.plan.shop
-        objective = plan.result.objective if plan.result else choose_objective(shop, None)
+        objective = plan.result.objective if plan.result else choose_objective(shop, objective)
         facts = [(OBJECTIVE_NAMES[objective], self.amount(plan.value(objective)))]
         if plan.result and plan.result.lower_bound:
             facts.append(("Lower bound", "reached" if plan.result.optimal else self.amount(plan.result.lower_bound)))
@@ -98,14 +98,12 @@ class Lists:
         rows: list[list[Cell]] = []
         for timeline in chosen:
             job, longest = timeline.job, timeline.waiting.most_common(1)
-            parts = (timeline.run, timeline.waiting.total() + timeline.pinned, timeline.setup, timeline.off_shift)
-            parts += (timeline.downtime.total(), timeline.unreleased + timeline.lag)  # type: ignore[assignment]
-            rows.append(
-                [job.name, self._instant(job.due), self._instant(timeline.end), self._length(timeline.lateness) or ""]
-                + [round(job.weight, 3) if self.has_due_dates else "", cause(self.plan.shop, timeline)]
-                + [longest[0][0] if longest else "", *(self._length(part) or "" for part in parts)]
-                + [job.extra.get(heading, "") for heading in self.job_extras]
-            )
+            parts = [timeline.run, timeline.waiting.total() + timeline.pinned, timeline.setup, timeline.off_shift]
+            parts += [timeline.downtime.total(), timeline.unreleased + timeline.lag]
+            row = [job.name, self._instant(job.due), self._instant(timeline.end), self._length(timeline.lateness) or ""]
+            row += [round(job.weight, 3) if self.has_due_dates else "", cause(self.plan.shop, timeline)]
+            row += [longest[0][0] if longest else "", *(self._length(part) or "" for part in parts)]
+            rows.append(row + [job.extra.get(heading, "") for heading in self.job_extras])
         lengths = map(self._in_units, ("Run", "Waiting", "Setup", "Off shift", "Downtime", "Release and lags"))
         header = ["Order", "Due", "End", self._in_units("Late"), "Weight", "Cause", "Longest wait at", *lengths]
         return _without_blank_columns([*header, *self.job_extras], rows)
@@ -119,11 +117,10 @@ class Lists:
             run = sum(self.operations[task.job, task.step][1].durations[machine.name] for task in queue)
             setup = sum(worked(max(task.setup_start, shop.now), task.start) for task in queue)
             available = worked(shop.now, end)
-            rows.append(
-                [machine.name, machine.work_centre or "", len(queue), self._length(run), self._length(setup) or ""]
-                + [self._length(available), round(100 * (run + setup) / available) if available else 0]
-                + [self._instant(queue[-1].end if queue else None)]
-            )
+            share = round(100 * (run + setup) / available) if available else 0
+            times = self._length(run), self._length(setup) or "", self._length(available)
+            free = self._instant(queue[-1].end if queue else None)
+            rows.append([machine.name, machine.work_centre or "", len(queue), *times, share, free])
         lengths = map(self._in_units, ("Run", "Setup", "Available"))
         return _without_blank_columns(["Machine", "Work centre", "Operations", *lengths, "Load (%)", "Free from"], rows)
 

@@ -1,6 +1,6 @@
 """What is known of each order, from the orders table or from its operations' rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -21,7 +21,11 @@ class Order:
 
 
 def read_orders(
-    records: Sequence[Record], routes: Mapping[str, list[Step]], jobs: Names, reading: Reading
+    records: Sequence[Record],
+    routes: Mapping[str, list[Step]],
+    jobs: Names,
+    reading: Reading,
+    known: Container[str] = (),
 ) -> dict[str, Order]:
     """An order for each job of `routes`, and for each row of the orders table that names a known job."""
     orders = {job: _from_operations(job, steps, reading) for job, steps in routes.items()}
@@ -40,7 +44,7 @@ def read_orders(
             reading.problem(
                 f"{record.where('job')}: order {job} is listed already, in {order.record.where()}.", kind="two orders"
             )
-    unlisted = [job for job in routes if orders[job].record is None] if records else []
+    unlisted = [job for job in routes if orders[job].record is None and job not in known] if records else []
     _report_mismatches(strays, unlisted, reading)
     return orders
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from graphshop.formats.plant.reading import Reading
 from graphshop.formats.plant.sheets import is_plan
 from graphshop.formats.plant.vocabulary import is_column_name
 from graphshop.runtime.errors import InputError
+from graphshop.shop.plan import Task
 from graphshop.tables import Table, name_key, read_tables, table_from_frame
 
 MAX_FILES = 200
@@ -26,13 +28,19 @@ def load_tables(source: Any, reading: Reading) -> list[Table]:
 
 
 def table_files(folder: Path) -> list[Path]:
-    """The folder's top-level CSV files, if it has any; else its workbooks."""
+    """The folder's top-level CSV files other than plans, if it has any; else its workbooks."""
     try:
         files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}).") from error
-    texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES]
+    texts = [path for path in files if path.suffix.lower() in TEXT_SUFFIXES and not _is_written_plan(path)]
     return texts or [path for path in files if path.suffix.lower() in WORKBOOK_SUFFIXES]
+
+
+def _is_written_plan(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return ",".join(Task._fields).encode() in file.readline(60)
+    return False
 
 
 def _from_folder(folder: Path, reading: Reading) -> list[Table]:

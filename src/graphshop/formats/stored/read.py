@@ -148,6 +148,5 @@ def _result(document: Document | None, shop: Shop) -> Result | None:
         number if type(number := document[key]) is int else float(number) for key in ("value", "lower_bound", "seconds")
     )
     notes = tuple(map(_name, document.get("notes", ())))
-    return Result(
-        _name(document["method"]), choose_objective(shop, document["objective"]), value, bound, seconds, notes
-    )
+    method, objective = _name(document["method"]), choose_objective(shop, document["objective"])
+    return Result(method, objective, value, bound, seconds, notes, bool(document.get("interrupted")))

@@ -1,0 +1,78 @@
+"""`graphshop check`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit
+
+from graphshop.cli import shop_options as options
+from graphshop.cli.plan_output import remark, result_lines, result_object, say, write_all
+
+if TYPE_CHECKING:
+    from graphshop.shop.plan import Plan
+
+INVALID_PLAN = 1
+
+
+def check(
+    shop: options.ShopSource,
+    plan: Annotated[Path, Argument(metavar="PLAN", help="A plan as .csv, .xlsx or .json, perhaps edited by hand.")],
+    now: options.Now = None,
+    objective: options.Objective = None,
+    out: options.Outs = None,
+    as_json: options.Json = False,
+    instance: options.Instance = None,
+    names: options.Names = None,
+    unit: options.Unit = None,
+    dates: options.Dates = None,
+    decimal: options.DecimalMark = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score a plan, or say what is wrong with it. SHOP may be a saved .json plan, which holds its shop."""
+    from graphshop.formats.read import read_plan
+    from graphshop.report.write import refuse_bad_outputs
+    from graphshop.shop import checker
+    from graphshop.shop.plan import choose_objective
+
+    refuse_bad_outputs(out or (), options.input_files(shop, plan))
+    opened = options.open_shop(
+        shop, names, instance=instance, now=now, unit=unit, dates=dates, decimal=decimal, encoding=encoding
+    )
+    objective = choose_objective(opened, objective)
+    checked = _from_its_own_now(read_plan(plan, opened, dates=dates, decimal=decimal, encoding=encoding))
+    remark(checked.shop.notes)
+    if violations := checker.check(checked):
+        remark(_hints(checked))
+        verdict = f"{plan} is not valid: {len(violations):,} {'violations' if violations[1:] else 'violation'}."
+        say(*([json.dumps({"valid": False, "violations": violations})] if as_json else [*violations, verdict]))
+        raise Exit(INVALID_PLAN)
+    if as_json:
+        score = {"valid": True, "violations": [], "objective": objective, "value": checked.value(objective)}
+        say(json.dumps(score | result_object(checked)))
+    else:
+        say(f"{plan} is valid.", *result_lines(checked, objective))
+    write_all(checked, out or ())
+
+
+def _from_its_own_now(plan: "Plan") -> "Plan":
+    """The computer's clock has moved on since the plan was made, so it is no measure for it."""
+    shop = plan.shop
+    if not shop.notes or not plan.tasks:
+        return plan
+    from graphshop.formats.plant.read import CLOCK_NOW_NOTE
+
+    notes = [note for note in shop.notes if not note.endswith(CLOCK_NOW_NOTE)]
+    if len(notes) == len(shop.notes):
+        return plan
+    now = min(task.setup_start for task in plan.tasks)
+    notes.append(f"Now is {shop.clock.text(now)}, the plan's first start. Set it with --now.")
+    return replace(plan, shop=replace(shop, now=now, notes=tuple(notes)))
+
+
+def _hints(plan: "Plan") -> list[str]:
+    durations = (time for job in plan.shop.jobs for step in job.operations for time in step.durations.values())
+    if plan.shop.clock.dated and not any(task.end % 60 for task in plan.tasks) and any(time % 60 for time in durations):
+        return ["The plan's times have no seconds. Spreadsheets drop them when they save CSV: edit the .xlsx instead."]
+    return []

@@ -1,0 +1,135 @@
+"""What the planning commands print. Results go to standard output; all else to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphshop.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from graphshop.report.lists import Lists
+    from graphshop.shop.plan import Plan
+
+MOST_LINES = 15
+_CLEAR_LINE = "\r\033[K"
+
+
+def say(*lines: str) -> None:
+    """A character that the terminal lacks is no reason to fail."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "replace").decode(encoding))
+
+
+def remark(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(f"Note: {line}", file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[float, float], None]]:
+    """Says when the solver is compiled, and keeps the best value so far on one line of a terminal."""
+    from graphshop.runtime.compiling import on_first_compile
+
+    live = sys.stderr.isatty()
+
+    def show(seconds: float, value: float) -> None:
+        if live:
+            print(
+                f"{_CLEAR_LINE}{value:,.1f} after {seconds:.1f} s (Ctrl-C keeps it)",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        with on_first_compile(lambda: print("First run: compiling the solver, once.", file=sys.stderr, flush=True)):
+            yield show
+    finally:
+        if live:
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def deliver(plan: "Plan", outs: Sequence[Path], *, as_json: bool) -> None:
+    remark(plan.result.notes if plan.result else ())
+    try:
+        write_all(plan, outs)
+    finally:
+        say(*([json.dumps(result_object(plan))] if as_json else result_lines(plan)))
+
+
+def write_all(plan: "Plan", outs: Sequence[Path]) -> None:
+    """A file that cannot be written does not cost the others."""
+    from graphshop.report.write import write_plan
+
+    problems: list[str] = []
+    for path in outs:
+        try:
+            write_plan(plan, path)
+            print(f"Wrote {path}", file=sys.stderr)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+
+
+def result_object(plan: "Plan") -> dict[str, Any]:
+    from graphshop.formats.stored.write import changes_document
+
+    shop, result = plan.shop, plan.result
+    fields: dict[str, Any] = {"shop": shop.name}
+    if result is not None:
+        fields |= {key: getattr(result, key) for key in ("method", "objective", "value", "lower_bound", "optimal")}
+        fields["seconds"] = round(result.seconds, 4)
+    fields |= {objective: plan.value(objective) for objective in ("makespan", "tardiness", "flowtime")}
+    late = [job.name for job in shop.jobs if job.due is not None and plan.completions[job.name] > job.due]
+    fields |= {"jobs": len(shop.jobs), "operations": shop.num_operations, "machines": len(shop.machines), "late": late}
+    if plan.changes is not None:
+        fields["changes"] = changes_document(plan.changes, shop.clock)
+    return fields | {"notes": [*shop.notes, *(result.notes if result else ())]}
+
+
+def result_lines(plan: "Plan", objective: str | None = None) -> list[str]:
+    from graphshop.report.lists import Lists
+
+    lists = Lists(plan)
+    facts = lists.summary(objective) + ([("Time", f"{plan.result.seconds:.2f} s")] if plan.result else [])
+    lines = [plan.shop.name, *_columns(facts, len(facts))]
+    if plan.changes is not None:
+        return lines + _change_lines(lists)
+    return lines + (_late_lines(lists) if lists.has_due_dates and lists.late else [])
+
+
+def _late_lines(lists: "Lists") -> list[str]:
+    from graphshop.shop.lateness import cause
+
+    rows = [
+        (line.job.name, lists.span(line.lateness), cause(lists.plan.shop, line)) for line in lists.late[:MOST_LINES]
+    ]
+    return ["Late orders", *_columns(rows, len(lists.late))]
+
+
+def _change_lines(lists: "Lists") -> list[str]:
+    changes = lists.plan.changes
+    if changes is None or not (changes.moves or changes.orders):
+        return ["Nothing moves."]
+    moved = sum(move.before is not None for move in changes.moves)
+    rows = [
+        (
+            job,
+            f"ends {lists.when(after)}",
+            "" if before is None else f"{lists.span(abs(after - before))} {'later' if after > before else 'sooner'}",
+            lists.effect(due, before, after),
+        )
+        for job, due, before, after in changes.orders[:MOST_LINES]
+    ]
+    heading = f"Operations moved: {moved:,}; added: {len(changes.moves) - moved:,}. Orders whose end changes:"
+    return [heading, *(_columns(rows, len(changes.orders)) or ["  none"])]
+
+
+def _columns(rows: Sequence[Sequence[str]], total: int) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return lines + ([f"  ... and {total - len(rows):,} more, in the .html and .xlsx"] if total > len(rows) else [])

@@ -1,0 +1,58 @@
+"""`graphshop replan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from graphshop.cli import shop_options as options
+from graphshop.cli.plan_output import deliver, progress, remark
+
+
+def replan(
+    plan: Annotated[Path, Argument(metavar="PLAN.json", help="A plan that solve or replan saved as .json.")],
+    now: Annotated[str, Option(metavar="DATETIME", help="The new now. What was to begin before it has begun.")],
+    add: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="News: downtime, orders, operations, progress or setups. May be repeated."),
+    ] = None,
+    freeze: Annotated[
+        str | None, Option(metavar="DURATION", help="Hold what begins within this time from now, such as 4h.")
+    ] = None,
+    time: options.Time = None,
+    out: options.Outs = None,
+    as_json: options.Json = False,
+    objective: Annotated[str | None, Option(metavar="NAME", help="By default that of the saved plan.")] = None,
+    workers: options.Workers = None,
+    seed: options.Seed = 0,
+    names: options.Names = None,
+    unit: options.Unit = None,
+    dates: options.Dates = None,
+    decimal: options.DecimalMark = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Bring a saved plan up to date, moving as little as possible."""
+    from graphshop.formats.read import read_plan
+    from graphshop.report.write import refuse_bad_outputs
+    from graphshop.solving import replan as replanning
+
+    refuse_bad_outputs(out or (), options.input_files(plan, *(add or ())))
+    previous = read_plan(plan)
+    with progress():
+        revised = replanning.replan(
+            previous,
+            now,
+            add=add or (),
+            freeze=freeze,
+            objective=objective,
+            time_limit=time,
+            workers=workers,
+            seed=seed,
+            names=options.parse_names(names),
+            unit=unit,
+            dates=dates,
+            decimal=decimal,
+            encoding=encoding,
+        )
+    remark(revised.shop.notes)
+    deliver(revised, out or (), as_json=as_json)
