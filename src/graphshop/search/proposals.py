@@ -15,7 +15,8 @@ _CHAIN = 100
 def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np.ndarray) -> None:
     nodes, count = timetable.nodes, len(timetable.order)
     op, sooner = below(random, count), uniform(random) < 0.5
-    if uniform(random) < tune[0] and (waiting := _waiting_operation(shop, timetable, random)) >= 0:
+    waiting = _waiting_operation(shop, timetable, random) if uniform(random) < tune[0] else -1
+    if waiting >= 0:
         op = waiting if sooner else np.int64(nodes[waiting].prev)
     operation, node = shop.ops[op], nodes[op]
     if operation.running:
