@@ -15,7 +15,7 @@ from graphshop.gnn.tasks.targets import Target, is_flag
 from graphshop.runtime.errors import InputError
 
 TASKS = ("node", "link", "edge", "graph")
-_LABELS = ("label", "labels", "class", "y", "target")
+LABELS = ("label", "labels", "class", "y", "target")
 
 
 class Problem:
@@ -61,11 +61,11 @@ class Problem:
 
     def _find_labels(self, offered: Columns) -> list[str]:
         usable = [name for name, column in offered.items() if is_feature(column)]
-        named = find(offered, *_LABELS)
+        named = find(offered, *LABELS)
         if named is not None and (named in usable or not offered[named].counts or not usable):
             return [named]
         if not usable:
-            fitting = {"graph": self.data.graphs, "node": find(self.data.nodes, *_LABELS)}
+            fitting = {"graph": self.data.graphs, "node": find(self.data.nodes, *LABELS)}
             other = next((task for task, fits in fitting.items() if fits and task != self.task), None)
             advice = f"Try --task {other}." if other else "Add a column named label, or try --task link."
             raise InputError(f"The {self.task}s have no column to learn. {advice}")

@@ -1,0 +1,101 @@
+"""Pictures of training, sweeps and diagnoses."""
+
+import base64
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import jinja2
+import vl_convert
+
+from graphshop.gnn.tasks.fit import Fitted
+from graphshop.runtime.files import write_whole
+
+_SIZE = {"width": 340, "height": 220}
+_POINTS_IN_A_LINE = 400
+_LEGEND = alt.Legend(title=None, orient="bottom", symbolOpacity=1)
+
+
+def lines(series: Mapping[str, Sequence[float]], x: str, y: str, *, first: int = 1, log: bool = False) -> alt.Chart:
+    rows = [
+        {"x": step, "y": value, "series": name}
+        for name, values in series.items()
+        for step, value in enumerate(values, first)
+        if value > 0 or not log
+    ]
+    return (
+        alt.Chart({"values": rows}, **_SIZE)
+        .mark_line(point=max(map(len, series.values())) < 16)
+        .encode(
+            x=alt.X("x:Q", title=x, axis=alt.Axis(tickMinStep=1, format="d"), scale=alt.Scale(nice=False)),
+            y=alt.Y("y:Q", title=y, scale=alt.Scale(type="log" if log else "linear"), axis=alt.Axis(format="~g", tickCount=5)),
+            color=alt.Color("series:N", sort=list(series), legend=_LEGEND),
+        )
+    )
+
+
+def curves(fitted: Fitted) -> alt.HConcatChart:
+    """Loss and validation score by epoch, a line for each run."""
+
+    def panel(title: str, *series: tuple[str, list[Any], str]) -> alt.Chart:
+        rows = [
+            {"epoch": epoch, "value": getattr(result, key), "series": name, "run": number}
+            for name, runs, key in series
+            for number, run in enumerate(runs[:10])
+            for epoch, result in list(enumerate(run.curve, 1))[:: 1 + len(run.curve) // _POINTS_IN_A_LINE]
+        ]
+        return (
+            alt.Chart({"values": rows}, **_SIZE)
+            .mark_line(opacity=0.7, strokeWidth=1.3)
+            .encode(
+                x=alt.X("epoch:Q", axis=alt.Axis(tickMinStep=1, format="d")),
+                y=alt.Y("value:Q", title=title, scale=alt.Scale(zero=False)),
+                color=alt.Color("series:N", sort=[name for name, _, _ in series], legend=_LEGEND),
+                detail="run:N",
+            )
+        )
+
+    runs, blind = fitted.runs, fitted.baseline_runs
+    losses = panel("loss", ("training", runs, "training_loss"), ("validation", runs, "validation_loss"))
+    scores = ("with the edges", runs, "validation_score"), ("without", blind, "validation_score")
+    return (losses | panel(f"validation {fitted.metric}", *scores)).resolve_scale(color="independent")
+
+
+def ranking(scores: Mapping[str, tuple[float, float]], metric: str) -> alt.Chart:
+    """Each design's validation and test score, in the order given."""
+    rows = [
+        {"design": name, "score": score, "part": part}
+        for name, pair in scores.items()
+        for part, score in zip(("validation", "test"), pair, strict=True)
+    ]
+    return (
+        alt.Chart({"values": rows}, width=420)
+        .mark_point(filled=True, size=70)
+        .encode(
+            x=alt.X("score:Q", title=metric, scale=alt.Scale(zero=False)),
+            y=alt.Y("design:N", sort=list(scores), title=None, axis=alt.Axis(labelLimit=400, grid=True)),
+            color=alt.Color("part:N", sort=["validation", "test"], legend=_LEGEND),
+        )
+    )
+
+
+def as_image_source(chart: Any) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(vl_convert.vegalite_to_svg(chart.to_dict()).encode()).decode()
+
+
+def page(template: str, **values: Any) -> str:
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("graphshop.gnn"), autoescape=True)
+    return templates.get_template(template).render(**values)
+
+
+def save(chart: Any, path: str | os.PathLike[str], title: str) -> None:
+    """As .png, .svg, or else a page."""
+    match Path(path).suffix.lower():
+        case ".png":
+            write_whole(path, vl_convert.vegalite_to_png(chart.to_dict(), scale=1.5))
+        case ".svg":
+            write_whole(path, vl_convert.vegalite_to_svg(chart.to_dict()))
+        case _:
+            write_whole(path, page("page.html", title=title, picture=as_image_source(chart)))
