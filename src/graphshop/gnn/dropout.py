@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from graphshop.gnn.kernels.fused import DTYPES
-from graphshop.gnn.kernels.lanes import count, if_above, load, noise, store
 from graphshop.gnn.kernels.operations import is_traced
 from graphshop.gnn.sparse import SparseFeatures
 from graphshop.runtime.compiling import kernel
+from graphshop.runtime.lanes import count, if_above, load, noise, store
 
 _LANES = 32
 _SIZE = count(_LANES)

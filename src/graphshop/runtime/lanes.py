@@ -167,6 +167,29 @@ def exp_of_negative(_: Any, lanes: Any) -> Any:
     return _lanewise(build, lanes)
 
 
+@intrinsic
+def noise(_: Any, like: Any, position: Any, key: Any, size: Any) -> Any:
+    """Whole numbers below 2**24, each a hash of the key and of its position, which counts on from lane to lane."""
+    lanes = Lanes(like.dtype, _size(size))
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        words = ir.VectorType(_INT32, lanes.size)
+
+        def word(value: Any) -> Any:
+            return _widen(context, builder, value, types.int64, Lanes(types.int32, lanes.size))
+
+        bits = builder.add(word(builder.add(args[1], args[2])), ir.Constant(words, list(range(lanes.size))))
+        bits = builder.xor(
+            builder.mul(bits, ir.Constant(words, 0x2C1B3C6D)), word(builder.lshr(args[2], args[2].type(31)))
+        )
+        for shift, factor in ((16, 0x7FEB352D), (15, 0x297A2D39)):
+            bits = builder.xor(bits, builder.lshr(bits, ir.Constant(words, shift)))
+            bits = builder.mul(bits, ir.Constant(words, factor))
+        return builder.sitofp(builder.lshr(bits, ir.Constant(words, 8)), context.get_value_type(lanes))
+
+    return lanes(like, types.int64, types.int64, size), generate
+
+
 def _define(operation: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

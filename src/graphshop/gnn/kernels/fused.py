@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.autograd import Function
 
 from graphshop.gnn.kernels import plain, scores, sums
-from graphshop.gnn.kernels.lanes import count
 from graphshop.gnn.kernels.launch import launch
 from graphshop.gnn.kernels.layout import Links, Rows
+from graphshop.runtime.lanes import count
 
 Gradients = tuple[Tensor | None, ...]
 _ABSENT = {torch.float32: np.empty((0, 1), np.float32), torch.float64: np.empty((0, 1), np.float64)}

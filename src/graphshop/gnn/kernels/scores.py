@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphshop.gnn.kernels.lanes import Count, exp_of_negative, filled, if_above, load, prefetch, run_sums, store
 from graphshop.gnn.kernels.layout import Rows
 from graphshop.gnn.kernels.sums import Block, slots, soon
 from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.lanes import Count, exp_of_negative, filled, if_above, load, prefetch, run_sums, store
 
 
 class Terms(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.gnn.kernels.lanes import Count, count, filled, if_above, if_equal, load, prefetch, run_sums, store
 from graphshop.gnn.kernels.layout import Rows
 from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.lanes import Count, count, filled, if_above, if_equal, load, prefetch, run_sums, store
 
 MOST_LANES = 64
 _LOOK_AHEAD = 12  # edges: about the latency of memory
