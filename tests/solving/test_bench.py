@@ -1,0 +1,40 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from graphshop import InputError
+from graphshop.cli.main import app
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (shops := tmp_path / "mine").mkdir()
+    for name, duration in (("a", 8), ("b", 19), ("c", 1)):
+        (shops / f"{name}.txt").write_text(f"2 2\n0 {duration} 1 1\n0 2 1 1\n")
+    return shops
+
+
+def bench(folder, bounds, *options):
+    (path := folder.parent / "bounds.csv").write_text(bounds)
+    return CliRunner().invoke(app, ["bench", str(folder), "--bounds", str(path), *options], catch_exceptions=False)
+
+
+def test_gaps_are_per_cent_above_the_best_known_of_the_same_set(folder):
+    bounds = "set,name,upper\nx/mine,a,10\nx/other,a,5\nx/mine,b,22\n"
+    report = json.loads(bench(folder, bounds, "--method", "rule:spt", "--json").stdout)
+    assert [(shop["value"], shop["gap"]) for shop in report["shops"]] == [(11, pytest.approx(10)), (22, 0), (4, None)]
+    assert report["mean_gap"] == pytest.approx(5)
+
+
+def test_a_pattern_picks_the_shops(folder):
+    assert "Mean gap 10.00 % over 1 of 1 shops" in bench(folder, "name,upper\na,10\n", "--match", "a").stdout
+
+
+@pytest.mark.parametrize(
+    ("bounds", "message"),
+    [("name,upper\na,10\na,12\n", "several values for a"), ("name,lower\na,10\n", 'needs the columns "name" and "upper"')],
+)
+def test_an_unclear_bounds_file_is_refused(folder, bounds, message):
+    with pytest.raises(InputError, match=message):
+        bench(folder, bounds)
