@@ -91,7 +91,11 @@ def every_plan(shop):
             operation = job.operations[step]
             for name, duration in operation.durations.items():
                 machine, (free, mounted) = shop.machines_by_name[name], machines[name]
-                setup = 0 if operation.running else operation.setup + machine.changeovers.get((mounted, operation.family), 0)
+                setup = (
+                    0
+                    if operation.running
+                    else operation.setup + machine.changeovers.get((mounted, operation.family), 0)
+                )
                 setup_start, set_up = _work(machine.calendar, max(ready, free), setup)
                 start, end = _work(machine.calendar, set_up, duration)
                 yield from extend(

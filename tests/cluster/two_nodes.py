@@ -62,7 +62,9 @@ def trained(cluster):
     from graphshop.learn import Settings, train
 
     out = FOLDER / f"{bool(cluster)}.safetensors"
-    settings = Settings(methods=("imitation", "ppo"), jobs=(5, 5), machines=(4, 4), decisions=60, round_size=80, batch=32)
+    settings = Settings(
+        methods=("imitation", "ppo"), jobs=(5, 5), machines=(4, 4), decisions=60, round_size=80, batch=32
+    )
     train(settings, out, cluster=cluster)
     return [float(tensor.sum()) for _, tensor in sorted(read_policy(out).tensors.items())]
 
@@ -71,7 +73,9 @@ def swept(cluster):
     from graphshop.gnn import read_dataset, sweep
 
     (folder := FOLDER / "graph").mkdir(exist_ok=True)
-    (folder / "nodes.csv").write_text("id,size,label\n" + "".join(f"{n},{n % 7},{'ab'[n % 3 > 0]}\n" for n in range(60)))
+    (folder / "nodes.csv").write_text(
+        "id,size,label\n" + "".join(f"{n},{n % 7},{'ab'[n % 3 > 0]}\n" for n in range(60))
+    )
     (folder / "edges.csv").write_text("source,target\n" + "".join(f"{n},{n * 7 % 60}\n" for n in range(60)))
     trials = sweep(read_dataset(folder), "node", {"layer": ["gcn", "sage"]}, epochs=3, cluster=cluster)
     return [(trial.changes, round(trial.test_mean, 6), trial.failure) for trial in trials]

@@ -78,7 +78,9 @@ def test_the_compiled_network_equals_the_pytorch_one(kind, jobs, machines, polic
 def test_renumbering_jobs_and_machines_permutes_the_scores_and_changes_nothing_else(kind, seed):
     rng = random.Random(seed)
     # Exact ties go to the lower number, so the durations are made distinct.
-    shop = with_durations(generate_shop(kind, jobs=9, machines=6, seed=seed), lambda d: d * 10**5 + rng.randrange(10**5))
+    shop = with_durations(
+        generate_shop(kind, jobs=9, machines=6, seed=seed), lambda d: d * 10**5 + rng.randrange(10**5)
+    )
     shuffled = replace(shop, jobs=rng.sample(shop.jobs, 9), machines=rng.sample(shop.machines, 6))
     for one, other in zip(decisions(shop), decisions(shuffled), strict=True):
         assert one == pytest.approx(other, abs=1e-3)
@@ -107,10 +109,18 @@ def test_the_view_is_bounded_however_many_jobs_compete():
 
 @pytest.mark.parametrize(
     ("name", "kind", "rule"),
-    [("classic", "classic", "mwkr"), ("ppo", "classic", "mwkr"), ("flexible", "flexible", "mwkr"), ("plant", "plant", "atcs")],
+    [
+        ("classic", "classic", "mwkr"),
+        ("ppo", "classic", "mwkr"),
+        ("flexible", "flexible", "mwkr"),
+        ("plant", "plant", "atcs"),
+    ],
 )
 def test_each_shipped_policy_beats_the_rule_for_its_shops(name, kind, rule):
-    shops, policy = [generate_shop(kind, jobs=25, machines=10, seed=n) for n in range(12)], CompiledPolicy(read_policy(name))
+    shops, policy = (
+        [generate_shop(kind, jobs=25, machines=10, seed=n) for n in range(12)],
+        CompiledPolicy(read_policy(name)),
+    )
     ours = sum(solve(shop, method="policy", policy=policy).result.value for shop in shops)
     assert ours < 0.98 * sum(solve(shop, method=f"rule:{rule}").result.value for shop in shops)
 
@@ -130,6 +140,8 @@ def test_more_samples_are_never_worse_than_the_greedy_plan():
 
 
 def test_the_policy_runs_without_pytorch():
-    program = "import graphshop, sys; graphshop.solve(graphshop.read_shop('ta01'), method='policy'); print(*sys.modules)"
+    program = (
+        "import graphshop, sys; graphshop.solve(graphshop.read_shop('ta01'), method='policy'); print(*sys.modules)"
+    )
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "graphshop.dispatch.network" in modules and "torch" not in modules

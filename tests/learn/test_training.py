@@ -36,7 +36,11 @@ def test_training_learns_a_toy_shop_whose_best_action_is_known(tmp_path, method,
     shop, out = classic(*routes), tmp_path / "toy.safetensors"
     (tmp_path / "shops").mkdir()
     write_shop(shop, tmp_path / "shops" / "toy.json")
-    train(Settings(methods=(method,), shops=str(tmp_path / "shops"), decisions=400, round_size=100, batch=16), out, workers=1)
+    train(
+        Settings(methods=(method,), shops=str(tmp_path / "shops"), decisions=400, round_size=100, batch=16),
+        out,
+        workers=1,
+    )
     assert solve(shop, method="policy", policy=out).makespan == best
 
 
@@ -62,7 +66,10 @@ def test_a_resumed_run_on_other_workers_ends_with_the_same_weights(tmp_path, met
 
 @pytest.mark.parametrize(
     "design",
-    [*(Design(encoder=name, width=12, rounds=2) for name in ("gin", "gcn", "sage", "gat", "none")), PRESETS["l2d"].design],
+    [
+        *(Design(encoder=name, width=12, rounds=2) for name in ("gin", "gcn", "sage", "gat", "none")),
+        PRESETS["l2d"].design,
+    ],
     ids=lambda design: f"{design.features}-{design.encoder}",
 )
 def test_any_encoder_trains_and_plans(tmp_path, design):

@@ -17,7 +17,9 @@ from graphshop.shop.solution import decode, to_plan
 def awkward_shop(seed, jobs, steps):
     """Half the durations are 0, and on two machines a job often visits one twice running."""
     rng = random.Random(seed)
-    return classic(*([(rng.randrange(2), rng.choice([0, rng.randint(1, 9)])) for _ in range(steps)] for _ in range(jobs)))
+    return classic(
+        *([(rng.randrange(2), rng.choice([0, rng.randint(1, 9)])) for _ in range(steps)] for _ in range(jobs))
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,8 @@ def test_the_optimum_is_found_with_zero_durations_and_repeated_visits(seed):
     assert found.cost.value == optimum(shop, "makespan")
 
 
-@pytest.mark.parametrize(("name", "best"), [("jsp/ft06.txt", 55), ("jsp/ft10.txt", 930), ("fjsp/brandimarte/mk01.fjs", 40)])
+@pytest.mark.parametrize(
+    ("name", "best"), [("jsp/ft06.txt", 55), ("jsp/ft10.txt", 930), ("fjsp/brandimarte/mk01.fjs", 40)]
+)
 def test_the_search_reaches_published_optima(data, name, best):
     assert solve(read_shop(data / "shops" / name), method="search", iterations=1_000_000).makespan == best

@@ -33,7 +33,10 @@ def test_a_pattern_picks_the_shops(folder):
 
 @pytest.mark.parametrize(
     ("bounds", "message"),
-    [("name,upper\na,10\na,12\n", "several values for a"), ("name,lower\na,10\n", 'needs the columns "name" and "upper"')],
+    [
+        ("name,upper\na,10\na,12\n", "several values for a"),
+        ("name,lower\na,10\n", 'needs the columns "name" and "upper"'),
+    ],
 )
 def test_an_unclear_bounds_file_is_refused(folder, bounds, message):
     with pytest.raises(InputError, match=message):

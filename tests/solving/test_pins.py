@@ -36,12 +36,17 @@ def test_pins_taken_from_a_valid_plan_are_kept_by_every_method(options, seed):
 @pytest.mark.parametrize("method", ["rule:fifo", "auto", "exact"])
 def test_work_fills_the_gap_before_a_pin_only_where_it_fits(method):
     shop = pinned(classic([(0, 3)], [(0, 9)], [(0, 2)]), {("2", "0"): ("0", 5)})
-    assert [(task.job, task.start) for task in solve(shop, method=method, time_limit=0.2).tasks][:2] == [("0", 0), ("2", 5)]
+    assert [(task.job, task.start) for task in solve(shop, method=method, time_limit=0.2).tasks][:2] == [
+        ("0", 0),
+        ("2", 5),
+    ]
 
 
 def test_the_setup_of_a_pinned_operation_runs_just_before_it():
     shop = classic([(0, 3)])
-    shop = replace(shop, jobs=[replace(shop.jobs[0], operations=[replace(shop.jobs[0].operations[0], setup=2, pin=10)])])
+    shop = replace(
+        shop, jobs=[replace(shop.jobs[0], operations=[replace(shop.jobs[0].operations[0], setup=2, pin=10)])]
+    )
     assert solve(shop, method="rule:fifo").tasks[0][3:] == (8, 10, 13)
 
 

@@ -43,11 +43,17 @@ def bench(
         "seed": seed,
     }
     rows, lines, width = [], sys.stderr if as_json else sys.stdout, max(4, *(len(path.stem) for path in paths))
-    print(f"{'shop':{width}} {'operations':>10} {'value':>12} {'best known':>12} {'gap %':>7} {'seconds':>8}", file=lines)
+    print(
+        f"{'shop':{width}} {'operations':>10} {'value':>12} {'best known':>12} {'gap %':>7} {'seconds':>8}", file=lines
+    )
     for row in solve_each(paths, known, options, cluster):
         rows.append(row)
         against = f"{'-':>12} {'-':>7}" if row.gap is None else f"{row.best_known:12.10g} {row.gap:7.2f}"
-        print(f"{row.name:{width}} {row.operations:10} {row.value:12.10g} {against} {row.seconds:8.3f}", file=lines, flush=True)
+        print(
+            f"{row.name:{width}} {row.operations:10} {row.value:12.10g} {against} {row.seconds:8.3f}",
+            file=lines,
+            flush=True,
+        )
     gaps = [row.gap for row in rows if row.gap is not None]
     mean_gap, seconds = fmean(gaps) if gaps else None, fmean(row.seconds for row in rows)
     if as_json:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit
 
 from graphshop.cli import shop_options as options
-from graphshop.cli.plan_output import remark, result_lines, result_object, say, write_all
+from graphshop.cli.plan_output import result_lines, result_object, write_all
+from graphshop.cli.terminal import remark, say
+from graphshop.runtime.files import refuse_bad_outputs
 
 if TYPE_CHECKING:
     from graphshop.shop.plan import Plan
@@ -32,11 +34,11 @@ def check(
 ) -> None:
     """Score a plan, or say what is wrong with it. SHOP may be a saved .json plan, which holds its shop."""
     from graphshop.formats.read import read_plan
-    from graphshop.report.write import refuse_bad_outputs
+    from graphshop.report.write import SUFFIXES
     from graphshop.shop import checker
     from graphshop.shop.plan import choose_objective
 
-    refuse_bad_outputs(out or (), options.input_files(shop, plan))
+    refuse_bad_outputs(out or (), SUFFIXES, options.input_files(shop, plan))
     opened = options.open_shop(
         shop, names, instance=instance, now=now, unit=unit, dates=dates, decimal=decimal, encoding=encoding
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from graphshop.cli import shop_options as options
-from graphshop.cli.plan_output import say
+from graphshop.cli.terminal import say
 from graphshop.runtime.errors import InputError
 
 

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from graphshop.cli import gnn
 from graphshop.cli.bench import bench
 from graphshop.cli.check import check
 from graphshop.cli.generate import generate
@@ -28,6 +29,7 @@ app.command()(replan)
 app.command()(generate)
 app.command()(train)
 app.command()(bench)
+app.add_typer(gnn.app, name="gnn")
 
 
 def main() -> None:

@@ -1,12 +1,13 @@
-"""What the planning commands print. Results go to standard output; all else to standard error."""
+"""What the planning commands print."""
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphshop.cli.terminal import columns, remark, say, wrote
 from graphshop.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,17 +16,6 @@ if TYPE_CHECKING:
 
 MOST_LINES = 15
 _CLEAR_LINE = "\r\033[K"
-
-
-def say(*lines: str) -> None:
-    """A character that the terminal lacks is no reason to fail."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print("\n".join(lines).encode(encoding, "replace").decode(encoding))
-
-
-def remark(lines: Iterable[str]) -> None:
-    for line in lines:
-        print(f"Note: {line}", file=sys.stderr)
 
 
 @contextmanager
@@ -68,7 +58,7 @@ def write_all(plan: "Plan", outs: Sequence[Path]) -> None:
     for path in outs:
         try:
             write_plan(plan, path)
-            print(f"Wrote {path}", file=sys.stderr)
+            wrote(path)
         except InputError as error:
             problems += error.problems
     if problems:
@@ -130,6 +120,6 @@ def _change_lines(lists: "Lists") -> list[str]:
 
 
 def _columns(rows: Sequence[Sequence[str]], total: int) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return lines + ([f"  ... and {total - len(rows):,} more, in the .html and .xlsx"] if total > len(rows) else [])
+    return columns(rows) + (
+        [f"  ... and {total - len(rows):,} more, in the .html and .xlsx"] if total > len(rows) else []
+    )

@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from graphshop.cli import shop_options as options
-from graphshop.cli.plan_output import deliver, progress, remark
+from graphshop.cli.plan_output import deliver, progress
+from graphshop.cli.terminal import remark
+from graphshop.runtime.files import refuse_bad_outputs
 
 
 def replan(
@@ -33,10 +35,10 @@ def replan(
 ) -> None:
     """Bring a saved plan up to date, moving as little as possible."""
     from graphshop.formats.read import read_plan
-    from graphshop.report.write import refuse_bad_outputs
+    from graphshop.report.write import SUFFIXES
     from graphshop.solving import replan as replanning
 
-    refuse_bad_outputs(out or (), options.input_files(plan, *(add or ())))
+    refuse_bad_outputs(out or (), SUFFIXES, options.input_files(plan, *(add or ())))
     previous = read_plan(plan)
     with progress():
         revised = replanning.replan(

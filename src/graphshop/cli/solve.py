@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from graphshop.cli import shop_options as options
-from graphshop.cli.plan_output import deliver, progress, remark
+from graphshop.cli.plan_output import deliver, progress
+from graphshop.cli.terminal import remark
+from graphshop.runtime.files import refuse_bad_outputs
 
 
 def solve(
@@ -36,9 +38,9 @@ def solve(
     encoding: options.Encoding = None,
 ) -> None:
     """Plan a shop."""
-    from graphshop.report.write import refuse_bad_outputs
+    from graphshop.report.write import SUFFIXES
 
-    refuse_bad_outputs(out or (), options.input_files(shop))
+    refuse_bad_outputs(out or (), SUFFIXES, options.input_files(shop))
     opened = options.open_shop(
         shop, names, instance=instance, now=now, unit=unit, dates=dates, decimal=decimal, encoding=encoding
     )

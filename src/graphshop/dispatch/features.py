@@ -58,7 +58,14 @@ def describe_job(shop: ShopArrays, state: State, outlook: Outlook, job: int, row
 
 @helper
 def describe_option(
-    shop: ShopArrays, state: State, outlook: Outlook, option: int, ready: int, candidate: bool, rival: bool, row: np.ndarray
+    shop: ShopArrays,
+    state: State,
+    outlook: Outlook,
+    option: int,
+    ready: int,
+    candidate: bool,
+    rival: bool,
+    row: np.ndarray,
 ) -> tuple[int, float]:
     """The other columns. Return when the operation would end, and its setup as an edge feature."""
     choice, unit, now, whole = shop.options[option], shop.mean_span, state.turn[0].now, outlook.whole[0]
@@ -87,7 +94,9 @@ def describe_option(
     row[27] = 1 - choice.share
     other = soonest_option(shop, state, choice.op, option) if depth == 0 else NONE
     row[28] = 0.0 if other == NONE else squash((state.offers[other].end - end) / unit)
-    row[29] = 0.0 if other == NONE else squash((summary.bound - outlook.machines[shop.options[other].machine].bound) / unit)
+    row[29] = (
+        0.0 if other == NONE else squash((summary.bound - outlook.machines[shop.options[other].machine].bound) / unit)
+    )
     row[30] = _same_family(shop, state, option) if shop.has_changeovers else 0.0
     row[31] = row[32] = row[33] = row[34] = row[35] = 0.0
     if not shop.makespan:
@@ -95,7 +104,9 @@ def describe_option(
         row[31] = squash(slack / unit / 2)
         row[32] = squash(slack / unit / 12)
         row[33] = squash(slack / (operation.tail + unit) / 2)
-        row[34] = np.log(job.price / shop.mean_price / ((choice.duration + setup) / shop.mean_duration + 0.02) + 0.02) / 2
+        row[34] = (
+            np.log(job.price / shop.mean_price / ((choice.duration + setup) / shop.mean_duration + 0.02) + 0.02) / 2
+        )
         row[35] = np.log(job.price / shop.mean_price / (work / unit + 0.02) + 0.02) / 2
     return end, row[25]
 

@@ -128,6 +128,8 @@ def _appeal(shop: ShopArrays, state: State, option: int) -> float:
     if shop.makespan:
         return (operation.tail - operation.span) / shop.mean_span / 4 - waste
     slack = min(max(0.0, job.target - offer.end - operation.tail) / shop.mean_span, 1e3)
-    return np.log(job.price / shop.mean_price / ((choice.duration + setup) / shop.mean_duration + 0.01) + 1e-3) - slack / 6 - waste
-
-
+    return (
+        np.log(job.price / shop.mean_price / ((choice.duration + setup) / shop.mean_duration + 0.01) + 1e-3)
+        - slack / 6
+        - waste
+    )

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from graphshop.dispatch.state import NONE, State, initial_state, next_choice, place, soonest_option, switch_to_non_delay
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.randomness import random_state, uniform
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, decode
-from graphshop.dispatch.state import NONE, State, initial_state, next_choice, place, soonest_option, switch_to_non_delay
 
 Advance = Callable[[int], bool]  # takes up to so many decisions, and says whether the plan is complete
 

@@ -11,6 +11,8 @@ from graphshop.gnn.connectivity import Connectivity
 from graphshop.gnn.convert import from_networkx, from_pyg, from_scipy, to_networkx, to_pyg, to_scipy
 from graphshop.gnn.design import Design
 from graphshop.gnn.dropout import Dropout
+from graphshop.gnn.formats.dataset import Dataset
+from graphshop.gnn.formats.read import read_dataset
 from graphshop.gnn.graph import Graph
 from graphshop.gnn.layers.base import MessagePassing
 from graphshop.gnn.layers.conv import Conv
@@ -24,11 +26,49 @@ from graphshop.gnn.norms import PairNorm
 from graphshop.gnn.readout import Readout
 from graphshop.gnn.sampling import NeighbourSampler, in_chunks
 from graphshop.gnn.sparse import SparseFeatures
-from graphshop.gnn.formats.dataset import Dataset
-from graphshop.gnn.formats.read import read_dataset
-from graphshop.gnn.tasks.fit import fit, Fitted
+from graphshop.gnn.tasks.fit import Fitted, fit
 from graphshop.gnn.tasks.predictor import Predictor
 from graphshop.gnn.tasks.settings import Training
 from graphshop.gnn.tasks.sweep import sweep
 
-__all__ = ['LSTM', 'Attention', 'Max', 'Mean', 'Pool', 'Sum', 'batch', 'select_graphs', 'subgraph', 'Connectivity', 'from_networkx', 'from_pyg', 'from_scipy', 'to_networkx', 'to_pyg', 'to_scipy', 'Design', 'Dropout', 'Graph', 'MessagePassing', 'Conv', 'GAT', 'GCN', 'GIN', 'MPNN', 'SAGE', 'Model', 'PairNorm', 'Readout', 'NeighbourSampler', 'in_chunks', 'SparseFeatures', 'Dataset', 'read_dataset', 'fit', 'Fitted', 'Predictor', 'Training', 'sweep']
+__all__ = [
+    "GAT",
+    "GCN",
+    "GIN",
+    "LSTM",
+    "MPNN",
+    "SAGE",
+    "Attention",
+    "Connectivity",
+    "Conv",
+    "Dataset",
+    "Design",
+    "Dropout",
+    "Fitted",
+    "Graph",
+    "Max",
+    "Mean",
+    "MessagePassing",
+    "Model",
+    "NeighbourSampler",
+    "PairNorm",
+    "Pool",
+    "Predictor",
+    "Readout",
+    "SparseFeatures",
+    "Sum",
+    "Training",
+    "batch",
+    "fit",
+    "from_networkx",
+    "from_pyg",
+    "from_scipy",
+    "in_chunks",
+    "read_dataset",
+    "select_graphs",
+    "subgraph",
+    "sweep",
+    "to_networkx",
+    "to_pyg",
+    "to_scipy",
+]

@@ -30,7 +30,12 @@ def lines(series: Mapping[str, Sequence[float]], x: str, y: str, *, first: int =
         .mark_line(point=max(map(len, series.values())) < 16)
         .encode(
             x=alt.X("x:Q", title=x, axis=alt.Axis(tickMinStep=1, format="d"), scale=alt.Scale(nice=False)),
-            y=alt.Y("y:Q", title=y, scale=alt.Scale(type="log" if log else "linear"), axis=alt.Axis(format="~g", tickCount=5)),
+            y=alt.Y(
+                "y:Q",
+                title=y,
+                scale=alt.Scale(type="log" if log else "linear"),
+                axis=alt.Axis(format="~g", tickCount=5),
+            ),
             color=alt.Color("series:N", sort=list(series), legend=_LEGEND),
         )
     )
@@ -82,7 +87,9 @@ def ranking(scores: Mapping[str, tuple[float, float]], metric: str) -> alt.Chart
 
 
 def as_image_source(chart: Any) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(vl_convert.vegalite_to_svg(chart.to_dict()).encode()).decode()
+    return (
+        "data:image/svg+xml;base64," + base64.b64encode(vl_convert.vegalite_to_svg(chart.to_dict()).encode()).decode()
+    )
 
 
 def page(template: str, **values: Any) -> str:

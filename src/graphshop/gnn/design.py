@@ -73,7 +73,7 @@ class Design:
                 one_of(f"With {self.layer}, aggregate", self.aggregate, *AGGREGATORS_OF[str(self.layer)])
         for choice in self.augment:
             if not callable(choice):
-                parse(choice)
+                parse(str(choice))
 
     def to_dict(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -15,7 +15,9 @@ LEARNING_RATE = 4e-3
 _TEACHERS_EDGE = 0.6  # in the label's logits, over a candidate that would have done just as well
 
 
-def imitate(network: nn.Module, lessons: Sequence[Lesson], settings: Settings, rng: np.random.Generator) -> Iterator[Step]:
+def imitate(
+    network: nn.Module, lessons: Sequence[Lesson], settings: Settings, rng: np.random.Generator
+) -> Iterator[Step]:
     seen = joined([lesson.seen for lesson in lessons])
     taken = torch.from_numpy(np.concatenate([lesson.taken for lesson in lessons]))
     regrets = torch.from_numpy(np.concatenate([lesson.regrets for lesson in lessons]))

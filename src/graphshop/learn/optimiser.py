@@ -45,7 +45,9 @@ class Optimiser:
         for key, value in state.items():
             index, _, name = key.partition(".")
             if name:
-                moments.setdefault(int(index), {})[name] = torch.tensor(value).reshape(() if name == "step" else value.shape)
+                moments.setdefault(int(index), {})[name] = torch.tensor(value).reshape(
+                    () if name == "step" else value.shape
+                )
         self.adam.load_state_dict({**self.adam.state_dict(), "state": moments})
 
 

@@ -26,13 +26,17 @@ def advantages(rewards: np.ndarray, values: np.ndarray, gae_lambda: float) -> np
     return lfilter([1.0], [1.0, -gae_lambda], surprises[::-1])[::-1]
 
 
-def reinforce(network: nn.Module, episodes: Sequence[Episode], settings: Settings, rng: np.random.Generator) -> Iterator[Step]:
+def reinforce(
+    network: nn.Module, episodes: Sequence[Episode], settings: Settings, rng: np.random.Generator
+) -> Iterator[Step]:
     if not (episodes := [episode for episode in episodes if len(episode.taken)]):
         return
     seen = joined([episode.seen for episode in episodes])
     taken = torch.from_numpy(np.concatenate([episode.taken for episode in episodes]))[:, None]
     with torch.no_grad():
-        parts = [network(seen, picks) for picks in np.array_split(np.arange(len(seen)), 1 + len(seen) // settings.batch)]
+        parts = [
+            network(seen, picks) for picks in np.array_split(np.arange(len(seen)), 1 + len(seen) // settings.batch)
+        ]
         before = torch.cat([logits for logits, _ in parts]).log_softmax(1).gather(1, taken).squeeze(1)
         values = torch.cat([value for _, value in parts])
     each = zip(episodes, values.split([len(episode.taken) for episode in episodes]), strict=True)

@@ -38,8 +38,21 @@ class Settings:
     entropy_weight: float = 0.01
 
     def __post_init__(self) -> None:
-        problems = [f'"{name}" is not a way to train. Choose from {", ".join(METHODS)}.' for name in self.methods if name not in METHODS]
-        for name in ("decisions", "batch", "round_size", "epochs", "teacher_effort", "learning_rate", "tolerance", "clip"):
+        problems = [
+            f'"{name}" is not a way to train. Choose from {", ".join(METHODS)}.'
+            for name in self.methods
+            if name not in METHODS
+        ]
+        for name in (
+            "decisions",
+            "batch",
+            "round_size",
+            "epochs",
+            "teacher_effort",
+            "learning_rate",
+            "tolerance",
+            "clip",
+        ):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 problems.append(f"{name.replace('_', ' ').capitalize()} must be above 0, not {value}.")

@@ -74,7 +74,9 @@ def train(
                 measures = defaultdict(list)
                 for step in learn(network, experience, settings, rng):
                     at.decisions += step.decisions
-                    optimiser.step(step.loss, (settings.learning_rate or usual_rate) * _pace(at.decisions / settings.decisions))
+                    optimiser.step(
+                        step.loss, (settings.learning_rate or usual_rate) * _pace(at.decisions / settings.decisions)
+                    )
                     for name, value in {"loss": step.loss.item(), **step.measures}.items():
                         measures[name].append(value)
                     if at.decisions >= settings.decisions:
@@ -118,7 +120,9 @@ def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: b
         return Checkpoint(asked, dict(policy.tensors))
     checkpoint = read_checkpoint(path)
     if changed := [name for name, value in checkpoint.settings.items() if asked.get(name) != value]:
-        raise InputError(*(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed))
+        raise InputError(
+            *(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed)
+        )
     return checkpoint
 
 

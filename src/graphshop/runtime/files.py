@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from graphshop.runtime.errors import InputError
@@ -38,3 +39,27 @@ def read_whole(path: str | os.PathLike[str], *, max_bytes: int) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
     return data
+
+
+def refuse_bad_outputs(
+    paths: Iterable[str | os.PathLike[str]], suffixes: Sequence[str] = (), inputs: Iterable[Path] = ()
+) -> None:
+    """Refuse, before any time is spent, paths that cannot be written or that would replace an input."""
+    inputs = [path for path in inputs if os.path.isfile(path)]  # noqa: PTH113 (never raises)
+    if problems := [f"{path}: {problem}." for path in paths if (problem := _problem(Path(path), suffixes, inputs))]:
+        raise InputError(*problems)
+
+
+def _problem(path: Path, suffixes: Sequence[str], inputs: list[Path]) -> str | None:
+    if suffixes and path.suffix.lower() not in suffixes:
+        return f"the name must end in {' or '.join(filter(None, (', '.join(suffixes[:-1]), suffixes[-1])))}"
+    try:
+        if path.exists() and any(path.samefile(source) for source in inputs):
+            return "this is an input, and would be overwritten. Choose another name"
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if path.is_dir() or not folder.is_dir():
+            return "this is a folder" if path.is_dir() else f"{folder} is a file, not a folder"
+    except (OSError, RuntimeError) as error:
+        return f"cannot be written ({error})"
+    writable = os.access(folder, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
+    return None if writable else "cannot be written (no permission)"

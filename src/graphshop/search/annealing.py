@@ -13,7 +13,16 @@ from graphshop.search.timetable import Timetable, begin_edits, latest_end, open_
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, decode
 
-TUNE = {"hot": 0.7, "cold": 0.02, "critical": 0.5, "machine": 0.3, "far": 0.4, "whole": 0.1, "guide": 0.01, "full": 2000}
+TUNE = {
+    "hot": 0.7,
+    "cold": 0.02,
+    "critical": 0.5,
+    "machine": 0.3,
+    "far": 0.4,
+    "whole": 0.1,
+    "guide": 0.01,
+    "full": 2000,
+}
 _MAKESPAN_HEAT = 0.15  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
 _POLISH = 0.04  # the last share of a run goes to finishing sooner at the same value
 _STAGES = 100  # the temperature falls at least this often
@@ -76,7 +85,13 @@ def anneal(
 
 @kernel
 def _anneal(
-    shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray, random: np.ndarray, steps: int, tune: np.ndarray
+    shop: ShopArrays,
+    timetable: Timetable,
+    status: np.ndarray,
+    best: np.ndarray,
+    random: np.ndarray,
+    steps: int,
+    tune: np.ndarray,
 ) -> bool:
     """Return whether the best value has reached the bound."""
     state, ledger = status[0], timetable.ledger[0]

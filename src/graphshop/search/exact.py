@@ -21,7 +21,9 @@ _WEIGHT_DENOMINATOR = 10_000
 def refuse_what_is_not_modelled(shop: Shop, arrays: ShopArrays) -> None:
     require("ortools", extra="exact")
     problems = []
-    closing = [m.name for m in shop.machines if m.calendar.shifts or any(end > shop.now for _, end in m.calendar.downtime)]
+    closing = [
+        m.name for m in shop.machines if m.calendar.shifts or any(end > shop.now for _, end in m.calendar.downtime)
+    ]
     if closing:
         problems.append(f"calendars (shifts or downtime, as on machine {closing[0]})")
     if len(arrays.options) > MAX_OPTIONS:
@@ -89,7 +91,9 @@ class _Model:
     def _add_jobs(self) -> None:
         for op, row in enumerate(self.shop.ops):
             job = self.shop.jobs[row["job"]]
-            ready = int(job["ready"]) if op == job["first_op"] else self.ends[op - 1] + int(self.shop.ops["lag"][op - 1])
+            ready = (
+                int(job["ready"]) if op == job["first_op"] else self.ends[op - 1] + int(self.shop.ops["lag"][op - 1])
+            )
             self.model.add(self.begins[op] == 0 if row["running"] else self.begins[op] >= ready)
             self.model.add_exactly_one(self.used[row["first_option"] : row["end_option"]])
 
@@ -101,7 +105,9 @@ class _Model:
         for option in options:
             op, duration = shop.options[["op", "duration"]][option].tolist()
             size = changeovers.get(option, 0) + int(shop.ops["setup"][op]) + duration
-            intervals.append(model.new_optional_interval_var(self.begins[op], size, self.ends[op], self.used[option], ""))
+            intervals.append(
+                model.new_optional_interval_var(self.begins[op], size, self.ends[op], self.used[option], "")
+            )
             if shop.ops["pinned"][op]:
                 model.add(self.ends[op] == int(shop.ops["hold"][op]) + duration).only_enforce_if(self.used[option])
         model.add_no_overlap(intervals)
@@ -128,7 +134,9 @@ class _Model:
                     circuit.append((node, next_node, arc))
                     self.arcs.append((op, next_op, arc))
                     model.add(self.begins[next_op] >= self.ends[op]).only_enforce_if(arc)
-                    model.add(found[following] == (found[option] if family == NO_FAMILY else family)).only_enforce_if(arc)
+                    model.add(found[following] == (found[option] if family == NO_FAMILY else family)).only_enforce_if(
+                        arc
+                    )
         model.add_circuit(circuit)
         return changeovers
 

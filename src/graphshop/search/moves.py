@@ -73,7 +73,9 @@ def may_reach(walk: Walk, source: int, target: int) -> bool:
     if source >= len(walk.order) or target >= len(walk.order):
         return False
     a, b = walk.nodes[source], walk.nodes[target]
-    return (source == target) | ((a.rest - a.duration >= b.rest) & (a.end <= b.end - b.duration) & (a.position < b.position))
+    return (source == target) | (
+        (a.rest - a.duration >= b.rest) & (a.end <= b.end - b.duration) & (a.position < b.position)
+    )
 
 
 @helper
@@ -155,7 +157,9 @@ def consider_other_machines(walk: Walk, op: int) -> None:
         best_after, shortest = -1, FOREVER
         while max(head, nodes[after].end) + duration + tail + surcharge <= min(status.estimate, shortest):
             longest = max(head, nodes[after].end) + duration + max(tail, nodes[following].rest)
-            if longest < shortest and not (may_reach(walk, node.job_next, after) or may_reach(walk, following, node.job_prev)):
+            if longest < shortest and not (
+                may_reach(walk, node.job_next, after) or may_reach(walk, following, node.job_prev)
+            ):
                 best_after, shortest = np.int64(after), longest
             if following == anchor or nodes[following].rest <= tail:
                 break

@@ -27,7 +27,11 @@ class Pins:
         np.maximum.at(ends, arrays.ops["job"][fixed], fixed + 1)
         self._ops = np.flatnonzero(np.arange(len(arrays.ops)) < ends[arrays.ops["job"]])
         lengths = (ends - arrays.jobs["first_op"]).tolist()
-        jobs = [replace(job, operations=job.operations[:n], due=None) for job, n in zip(shop.jobs, lengths, strict=True) if n]
+        jobs = [
+            replace(job, operations=job.operations[:n], due=None)
+            for job, n in zip(shop.jobs, lengths, strict=True)
+            if n
+        ]
         part = replace(shop, jobs=tuple(jobs))
         small = flatten(part, "tardiness")
         self._skeleton = _plan_pins(small)

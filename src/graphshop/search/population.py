@@ -51,7 +51,12 @@ def evolve(
     breed = _Breeder(shop, bound, effort.budget, fresh, stop_others=not effort.repeatable)
 
     def generation(parents: list[tuple[Solution, ...]], iterations: int) -> list[Solution]:
-        tasks = zip(parents, [effort.take(iterations) for _ in parents], rng.integers(2**62, size=len(parents)).tolist(), strict=True)
+        tasks = zip(
+            parents,
+            [effort.take(iterations) for _ in parents],
+            rng.integers(2**62, size=len(parents)).tolist(),
+            strict=True,
+        )
         return list(workers.map(breed, tasks))
 
     lanes, before = effort.lanes(workers), effort.budget.elapsed

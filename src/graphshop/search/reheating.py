@@ -50,7 +50,9 @@ def reheat(
     """Yield the best after each round."""
     rng, lanes = np.random.default_rng(seed), effort.lanes(workers)
     for number in count():
-        length = min(TUNE["run"] * len(shop.ops), np.ceil(effort.iterations_left() / lanes) if effort.repeatable else np.inf)
+        length = min(
+            TUNE["run"] * len(shop.ops), np.ceil(effort.iterations_left() / lanes) if effort.repeatable else np.inf
+        )
         heats = np.ones(lanes) if number == 0 else rng.uniform(TUNE["reheat"], 1, lanes)
         tasks = [(effort.take(length), int(rng.integers(2**62)), heat) for heat in heats]
         runs = workers.map(_Run(shop, start, bound, effort.budget, promises), tasks)

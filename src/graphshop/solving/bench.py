@@ -1,6 +1,5 @@
 """Solving every shop in a folder, beside the best values known."""
 
-import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,11 +40,13 @@ def shop_paths(folder: Path, match: str = "*", *, besides: Path | None = None) -
         and not (besides and path.samefile(besides))
     ]
     if not paths:
-        raise InputError(f'{folder} has no shops{"" if match == "*" else f" that match {match!r}"}.')
+        raise InputError(f"{folder} has no shops{'' if match == '*' else f' that match {match!r}'}.")
     return paths
 
 
-def bench(paths: list[Path], best_known: Mapping[Path, float], options: dict[str, Any], cluster: str | None) -> Iterator[Row]:
+def bench(
+    paths: list[Path], best_known: Mapping[Path, float], options: dict[str, Any], cluster: str | None
+) -> Iterator[Row]:
     """Locally each shop has all workers in turn; on a cluster each has one core, and many run at once."""
     solver = _Solver({**options, "workers": 1} if cluster else options)
     with Workers(None if cluster else 1, cluster=cluster) as workers:

@@ -85,4 +85,6 @@ def _as_before(shop: ShopArrays, promises: np.ndarray, ranks: np.ndarray) -> Sol
     key[shop.ops["running"]] = 0
     apart = shop.ops["job"] * (key.max() + 1)
     key = np.maximum.accumulate(key + apart) - apart  # no step goes ahead of the one before it
-    return decode(shop, key.argsort(kind="stable"), np.where(promises["option"] == _NEW, simple.choice, promises["option"]))
+    return decode(
+        shop, key.argsort(kind="stable"), np.where(promises["option"] == _NEW, simple.choice, promises["option"])
+    )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-
 from graphshop.dispatch.scorer import Scorer, finish_at_once
 from graphshop.dispatch.state import initial_state
 from graphshop.runtime.budget import Budget
@@ -44,7 +43,9 @@ class Run:
 
             self.keep_pins = Pins(shop, arrays).keep
         releases = (job.release for job in shop.jobs)
-        waited = sum(shop.earliest_start(j) - (shop.now if r is None else r) for j, r in zip(shop.jobs, releases, strict=True))
+        waited = sum(
+            shop.earliest_start(j) - (shop.now if r is None else r) for j, r in zip(shop.jobs, releases, strict=True)
+        )
         self._offset = waited if objective == "flowtime" else 0
 
     def compile(self, scorers: Sequence[Scorer], *, searches: bool) -> None:

@@ -85,7 +85,11 @@ def check_time_limit(seconds: float | None) -> None:
 
 
 def _checked(
-    method: str | Callable[[Candidate], float], time_limit: float | None, samples: int, policy: object, iterations: int | None
+    method: str | Callable[[Candidate], float],
+    time_limit: float | None,
+    samples: int,
+    policy: object,
+    iterations: int | None,
 ) -> str:
     """The method's name, if the arguments make sense together."""
     name = f"rule:{getattr(method, '__name__', 'own')}" if callable(method) else method.lower()

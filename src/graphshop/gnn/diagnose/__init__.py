@@ -5,4 +5,15 @@ from graphshop.gnn.diagnose.report import write_report
 from graphshop.gnn.diagnose.smoothing import dirichlet_energy, mean_distance, smoothing_by_depth
 from graphshop.gnn.diagnose.squashing import bottleneck_edges, reach, sensitivity_by_distance
 
-__all__ = ["bottleneck_edges", "dirichlet_energy", "inseparable_graphs", "mean_distance", "reach", "sensitivity_by_distance", "smoothing_by_depth", "wl_colours", "wl_distinguishes", "write_report"]
+__all__ = [
+    "bottleneck_edges",
+    "dirichlet_energy",
+    "inseparable_graphs",
+    "mean_distance",
+    "reach",
+    "sensitivity_by_distance",
+    "smoothing_by_depth",
+    "wl_colours",
+    "wl_distinguishes",
+    "write_report",
+]

@@ -1,7 +1,7 @@
 """The Weisfeiler-Lehman test. Nodes of one colour get the same vector from any network that passes messages."""
 
-from collections.abc import Iterator
 from collections import deque
+from collections.abc import Iterator
 from itertools import islice, pairwise
 
 import numpy as np

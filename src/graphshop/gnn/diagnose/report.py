@@ -36,11 +36,17 @@ _SMOOTHING: dict[str, dict[str, Any]] = {
 }
 
 
-def write_report(data: Dataset, path: str | os.PathLike[str], *, name: str = "the data", seed: int = 0) -> dict[str, Any]:
+def write_report(
+    data: Dataset, path: str | os.PathLike[str], *, name: str = "the data", seed: int = 0
+) -> dict[str, Any]:
     """Write one HTML file that needs no network, and return its figures. Nothing is trained."""
     answer = find(data.nodes, *LABELS)
     columns = [
-        [key for key, column in table.items() if key != answer and is_feature(column) and not is_split_column(key, column)]
+        [
+            key
+            for key, column in table.items()
+            if key != answer and is_feature(column) and not is_split_column(key, column)
+        ]
         for table in (data.nodes, data.edges)
     ]
     encoding = Encoding.learn(data, *columns)
@@ -62,7 +68,9 @@ def write_report(data: Dataset, path: str | os.PathLike[str], *, name: str = "th
         "sensitivity": charts.lines(figures["squashing"]["sensitivity"], "hops away", "sensitivity", first=0, log=True),
     }
     drawn = {key: charts.as_image_source(chart) for key, chart in pictures.items()}
-    write_whole(path, charts.page("diagnosis.html", name=name, graph=graph, pictures=drawn, depth=_SQUASHING_DEPTH, **figures))
+    write_whole(
+        path, charts.page("diagnosis.html", name=name, graph=graph, pictures=drawn, depth=_SQUASHING_DEPTH, **figures)
+    )
     return figures
 
 
@@ -110,7 +118,9 @@ def _squashing(data: Dataset, graph: Graph) -> dict[str, Any]:
     for name, augment in remedies.items():
         model = Model(Design(depth=_SQUASHING_DEPTH, width=_WIDTH, activation="none", augment=augment), _WIDTH, _WIDTH)
         sensitivity[name] = sensitivity_by_distance(model, x, part)
-    busiest = [[data.node_ids[nodes[u]], data.node_ids[nodes[v]], share] for u, v, share in bottleneck_edges(part, _SHOWN)]
+    busiest = [
+        [data.node_ids[nodes[u]], data.node_ids[nodes[v]], share] for u, v, share in bottleneck_edges(part, _SHOWN)
+    ]
     return {
         "nodes": len(nodes),
         "sensitivity": sensitivity,

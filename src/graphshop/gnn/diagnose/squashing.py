@@ -39,7 +39,9 @@ def sensitivity_by_distance(model: Model, x: Tensor, graph: Graph, *, samples: i
     with torch.enable_grad():
         out = model.eval()(x, graph)
         model.train(training)
-        sizes = np.stack([torch.autograd.grad(out[n].sum(), x, retain_graph=True)[0].norm(dim=1).numpy() for n in nodes])
+        sizes = np.stack(
+            [torch.autograd.grad(out[n].sum(), x, retain_graph=True)[0].norm(dim=1).numpy() for n in nodes]
+        )
     near = np.isfinite(hops)
     means = np.bincount(hops[near].astype(int), sizes[near]) / np.bincount(hops[near].astype(int))
     return (means / (means[0] or 1)).tolist()

@@ -85,7 +85,6 @@ def fit(
     default there is one run, or one for each fold in the file `splits`.
     """
     problem = Problem(data, task, label=label, ignore=ignore, regression=regression, splits=splits)
-    seeds = (len(problem.splits) if splits else 1) if seeds is None else seeds
     return fit_problem(problem, choices, seeds=seeds, seed=seed, baseline=baseline, progress=progress)
 
 
@@ -93,11 +92,12 @@ def fit_problem(
     problem: Problem,
     choices: dict[str, Any],
     *,
-    seeds: int,
+    seeds: int | None,
     seed: int,
     baseline: bool,
     progress: Callable[[Step], None] | None = None,
 ) -> Fitted:
+    seeds = problem.folds if seeds is None else seeds
     within("seeds", seeds, 1, 1000)
     design, training = settings(problem, choices)
 

@@ -35,6 +35,7 @@ class Problem:
         ignored = _named(ignore, data.nodes | data.edges | data.graphs, "the data")
         label = [label] if isinstance(label, str) else label
         self.splits: list[Split] = []
+        self.folds = 1
         names: list[str] = []
         if task == "link":
             if data.graph.num_graphs > 1 or label or splits:
@@ -52,6 +53,7 @@ class Problem:
                 self.labelled &= data.graph.membership().in_degree().numpy() > 0
             folds = given_splits(table) if splits is None else read_folds(splits, len(self.y))
             self.splits = [Split(*(part[self.labelled[part]] for part in split)) for split in folds]
+            self.folds = 1 if splits is None else len(folds)
             self._describe_labels(names, [name for name in offered if name not in names])
 
         # A column called "label" gives the answer away to any other question about the same nodes.

@@ -1,5 +1,6 @@
 """How a model is trained, and the defaults for each kind of problem."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -34,7 +35,14 @@ class Training:
             within(name, getattr(self, name), 1, 10**7)
         for name in ("learning_rate", "weight_decay"):
             within(name, getattr(self, name), 0.0, 10.0)
+        for fanout in self.fanouts:
+            within("A fanout", fanout, 1, 10**7)
+        for name in ("anneal", "unseen"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)}.")
 
+
+_OF_DESIGN, _OF_TRAINING = ([field.name for field in fields(kind)] for kind in (Design, Training))
 
 # On citation graphs, the settings of the papers that brought each layer.
 _WORDS = {"dropout": 0.5, "learning_rate": 0.01, "weight_decay": 5e-4, "epochs": 200}
@@ -64,6 +72,12 @@ _GRAPHS = {
 }
 
 
+def refuse_unknown(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in _OF_DESIGN + _OF_TRAINING:
+            raise InputError(f'There is no setting "{name}". Choose from {", ".join(_OF_DESIGN + _OF_TRAINING)}.')
+
+
 def settings(problem: Problem, choices: dict[str, Any]) -> tuple[Design, Training]:
     """The defaults for this problem, overruled by `choices`: any fields of Design and Training."""
     task = problem.task
@@ -84,11 +98,9 @@ def settings(problem: Problem, choices: dict[str, Any]) -> tuple[Design, Trainin
         values |= {"depth": depth, "fanouts": (10,) * depth, "batch_size": 512, "patience": 10}
     values |= choices
 
-    names = [[field.name for field in fields(kind)] for kind in (Design, Training)]
-    for name in values.keys() - {*names[0], *names[1]}:
-        raise InputError(f'There is no setting "{name}". Choose from {", ".join(names[0] + names[1])}.')
-    design = Design(**{name: values[name] for name in names[0] if name in values})
-    training = Training(**{name: values[name] for name in names[1] if name in values})
+    refuse_unknown(values)
+    design = Design(**{name: values[name] for name in _OF_DESIGN if name in values})
+    training = Training(**{name: values[name] for name in _OF_TRAINING if name in values})
     if (training.fanouts or training.unseen) and task != "node":
         raise InputError("Sampling neighbours and hiding the test nodes are for the node task.")
     if training.fanouts and len(training.fanouts) != design.depth:

@@ -12,7 +12,7 @@ from graphshop.gnn.design import within
 from graphshop.gnn.formats.dataset import Dataset
 from graphshop.gnn.tasks.fit import fit_problem
 from graphshop.gnn.tasks.problem import Problem
-from graphshop.gnn.tasks.settings import settings
+from graphshop.gnn.tasks.settings import refuse_unknown, settings
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 
@@ -59,6 +59,7 @@ def sweep(
     """
     problem = Problem(data, task, **{name: options.pop(name) for name in _ABOUT_THE_PROBLEM if name in options})
     within("seeds", seeds, 1, 1000)
+    refuse_unknown(vary or ())
     default = settings(problem, options)
     if vary:
         within("The number of designs", math.prod(map(len, vary.values())), 1, MOST_TRIALS)
@@ -87,7 +88,9 @@ def _settings_if_valid(problem: Problem, choices: dict[str, Any]) -> Any:
         return None
 
 
-def _trial(problem: Problem, options: dict[str, Any], seeds: int, seed: int, shared: bool, change: dict[str, Any]) -> Trial:
+def _trial(
+    problem: Problem, options: dict[str, Any], seeds: int, seed: int, shared: bool, change: dict[str, Any]
+) -> Trial:
     if shared:
         torch.set_num_threads(1)  # the other cores have trials of their own
     try:

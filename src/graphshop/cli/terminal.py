@@ -1,0 +1,37 @@
+"""How commands talk. Results go to standard output; all else to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def say(*lines: str) -> None:
+    """A character that the terminal lacks is no reason to fail."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print("\n".join(lines).encode(encoding, "replace").decode(encoding))
+
+
+def remark(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(f"Note: {line}", file=sys.stderr)
+
+
+def wrote(path: Path) -> None:
+    print(f"Wrote {path}", file=sys.stderr)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A function of a caption, the steps done and the steps in all. It shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+        bar = progress.add_task("preparing", total=None)
+        yield lambda caption, done, total: progress.update(bar, description=caption, completed=done, total=total)
