@@ -17,6 +17,8 @@ from graphshop.shop.timing import setup_time
 RULES = ("fifo", "spt", "lpt", "mwkr", "mopnr", "edd", "wspt", "cr", "atc", "atcs", "covert")
 FIFO, SPT, LPT, MWKR, MOPNR, EDD, WSPT, CR, ATC, ATCS, COVERT = range(len(RULES))
 
+Tuning = tuple[int, float, float, float]  # a rule as kernels take it
+
 _TINY = 1e-9
 _FAR = 1e6  # in mean spans: where a job with no due date is due
 _GRIDS: dict[str, tuple[tuple[float, ...], ...]] = {  # look-ahead, waiting, setup aversion
@@ -38,14 +40,14 @@ class Rule(Scorer):
 
     def scoring(self, shop: ShopArrays, state: State) -> Callable[[], np.ndarray]:
         scores = np.zeros(len(state.candidates))
-        return lambda: scores[: _score(shop, state, self._settings, scores)]
+        return lambda: scores[: _score(shop, state, self.tuning, scores)]
 
     def advancing(self, shop: ShopArrays, state: State, temperature: float, random: np.ndarray) -> Advance:
         scores = np.zeros(len(state.candidates))
-        return lambda decisions: _advance(shop, state, self._settings, scores, temperature, random, decisions)
+        return lambda decisions: _advance(shop, state, self.tuning, scores, temperature, random, decisions)
 
     @property
-    def _settings(self) -> tuple[int, float, float, float]:
+    def tuning(self) -> Tuning:
         return RULES.index(self.name), float(self.look_ahead), float(self.waiting), float(self.setup_aversion)
 
 
@@ -75,7 +77,7 @@ def every_rule(shop: ShopArrays) -> list[Rule]:
 def _advance(
     shop: ShopArrays,
     state: State,
-    rule: tuple[int, float, float, float],
+    rule: Tuning,
     scores: np.ndarray,
     temperature: float,
     random: np.ndarray,
@@ -89,25 +91,36 @@ def _advance(
 
 
 @kernel
-def _score(shop: ShopArrays, state: State, rule: tuple[int, float, float, float], scores: np.ndarray) -> int:
-    count = state.turn[0].candidates
-    for index in range(count):
-        scores[index] = _priority(shop, state, rule, state.candidates[index])
-    return count
+def _score(shop: ShopArrays, state: State, rule: Tuning, scores: np.ndarray) -> int:
+    turn = state.turn[0]
+    for index in range(turn.candidates):
+        option = state.candidates[index]
+        setup = setup_time(shop, option, state.machines[turn.machine].mounted)
+        ready = state.jobs[shop.ops[shop.options[option].op].job].ready
+        scores[index] = priority(shop, rule, option, setup, ready, turn.now, shop.mean_duration, shop.mean_span)
+    return turn.candidates
 
 
 @helper
-def _priority(shop: ShopArrays, state: State, rule: tuple[int, float, float, float], option: int) -> float:
+def priority(
+    shop: ShopArrays,
+    rule: Tuning,
+    option: int,
+    setup: int,
+    ready: int,
+    now: int,
+    mean_duration: float,
+    mean_span: float,
+) -> float:
     name, look_ahead, waiting, setup_aversion = rule
-    op, turn = shop.options[option].op, state.turn[0]
+    op = shop.options[option].op
     operation = shop.ops[op]
     job = shop.jobs[operation.job]
-    setup = setup_time(shop, option, state.machines[turn.machine].mounted)
-    busy = (shop.options[option].duration + setup) / shop.mean_duration + _TINY
-    work = (operation.span + operation.tail) / shop.mean_span + _TINY
-    time_left = min((job.due - turn.now) / shop.mean_span, _FAR)
+    busy = (shop.options[option].duration + setup) / mean_duration + _TINY
+    work = (operation.span + operation.tail) / mean_span + _TINY
+    time_left = min((job.due - now) / mean_span, _FAR)
     if name == FIFO:
-        return -float(state.jobs[operation.job].ready)
+        return -float(ready)
     if name == SPT:
         return -busy
     if name == LPT:
@@ -122,9 +135,9 @@ def _priority(shop: ShopArrays, state: State, rule: tuple[int, float, float, flo
         return job.weight / busy
     if name == CR:
         return -time_left / work if time_left > 0 else -time_left * work
-    slack = max(0.0, time_left - work - waiting * operation.tail / shop.mean_span)
+    slack = max(0.0, time_left - work - waiting * operation.tail / mean_span)
     if name == COVERT:
         urgency = 1 - slack / (look_ahead * work)
         return job.weight / busy * urgency if urgency > 0 else urgency
     index = np.log(job.weight / busy + _TINY) - slack / look_ahead
-    return index - setup_aversion * setup / shop.mean_duration if name == ATCS else index
+    return index - setup_aversion * setup / mean_duration if name == ATCS else index

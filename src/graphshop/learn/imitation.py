@@ -8,8 +8,9 @@ from torch import nn
 
 from graphshop.learn.network import IMPOSSIBLE
 from graphshop.learn.settings import Settings
-from graphshop.learn.steps import Step, batches, joined
+from graphshop.learn.steps import Step, batches
 from graphshop.learn.teacher import Lesson
+from graphshop.runtime.records import joined
 
 LEARNING_RATE = 4e-3
 _TEACHERS_EDGE = 0.6  # in the label's logits, over a candidate that would have done just as well

@@ -9,7 +9,8 @@ from scipy.signal import lfilter
 from torch import nn
 
 from graphshop.learn.settings import Settings
-from graphshop.learn.steps import Step, batches, joined
+from graphshop.learn.steps import Step, batches
+from graphshop.runtime.records import joined
 
 LEARNING_RATE = 1.5e-3
 

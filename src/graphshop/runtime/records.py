@@ -1,5 +1,6 @@
 """Arrays of records, the form in which kernels get their data: `jobs[j].due` there, `jobs["due"]` in Python."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,3 +19,10 @@ def table(kind: np.dtype, length: int, **columns: Any) -> np.ndarray:
     for name, values in columns.items():
         rows[name] = values
     return rows
+
+
+def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """One array after another. NumPy would copy records field by field, so they are joined as bytes."""
+    if parts[0].dtype == object:
+        return np.concatenate(parts)
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

@@ -143,6 +143,23 @@ def _choose_move(walk: Walk) -> bool:
     if len(walk.options) > count:
         for index in range(start, count):
             consider_other_machines(walk, np.int64(path[index]))
+    return status.ties > 0 or _choose_any_swap(walk, start)
+
+
+@helper
+def _choose_any_swap(walk: Walk, start: int) -> bool:
+    """Ties can hide every move from the quick test for cycles. This tries each critical arc by the exact one."""
+    status, nodes, path = walk.status[0], walk.nodes, walk.path
+    for index in range(start, len(path) - 1):
+        op, after, before = np.int64(path[index]), np.int64(path[index + 1]), np.int64(nodes[path[index]].prev)
+        if nodes[op].next == after:
+            relink(nodes, op, after)
+            acyclic = repair_order(nodes, walk.order, walk.spare, op)[0] >= 0
+            relink(nodes, op, before)
+            repair_order(nodes, walk.order, walk.spare, op)
+            status.ties += acyclic
+            if acyclic and uniform(walk.random) * status.ties < 1:
+                status.op, status.after, status.option = op, after, nodes[op].option
     return status.ties > 0
 
 

@@ -1,6 +1,6 @@
 """A shop as the flat arrays that kernels read. Times count from the shop's now; an option is an operation's machine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -73,26 +73,40 @@ class ShopArrays(NamedTuple):
         return bool(always_open and not (self.has_changeovers or self.ops["running"].any() or self.ops["pinned"].any()))
 
 
-def flatten(shop: Shop, objective: str) -> ShopArrays:
-    machines, windows, changeovers, families = _machines(shop)
-    jobs = _jobs(shop, objective)
-    ops, options = _operations(shop, families)
+class FlatMachines(NamedTuple):
+    machines: np.ndarray
+    windows: np.ndarray
+    changeovers: np.ndarray
+    families: list[dict[str, int]]  # for each machine, the rows of its changeover table
+
+
+def flatten(shop: Shop, objective: str, machines: FlatMachines | None = None) -> ShopArrays:
+    """`machines` are the shop's own, where they have been flattened already."""
+    machines = machines or flatten_machines(shop.machines, shop.now)
+    return assemble(_jobs(shop, objective), *_operations(shop, machines.families), machines, objective)
+
+
+def assemble(jobs: np.ndarray, ops: np.ndarray, options: np.ndarray, flat: FlatMachines, objective: str) -> ShopArrays:
+    """Complete the tables with all that follows from what they were given."""
     ops["job"] = np.repeat(np.arange(len(jobs)), jobs["end_op"] - jobs["first_op"])
     ops["lag"][jobs["end_op"] - 1] = 0
-    _estimate(jobs, ops, options, machines)
+    _estimate(jobs, ops, options, flat.machines)
     return ShopArrays(
         jobs,
         ops,
         options,
-        machines,
-        windows,
-        changeovers,
+        *flat[:3],
         makespan=objective == "makespan",
         mean_duration=float(options["share"] @ options["duration"]) / len(ops) or 1.0,
         mean_span=float(ops["span"].mean()) or 1.0,
         mean_price=float(jobs["price"].mean()) or 1.0,
-        has_changeovers=bool(changeovers.any()),
+        has_changeovers=bool(flat.changeovers.any()),
     )
+
+
+def without_jobs(flat: FlatMachines) -> ShopArrays:
+    empty = table(JOB, 0), table(OPERATION, 0), table(OPTION, 0)
+    return ShopArrays(*empty, *flat[:3], False, 1.0, 1.0, 1.0, bool(flat.changeovers.any()))
 
 
 def _jobs(shop: Shop, objective: str) -> np.ndarray:
@@ -158,17 +172,17 @@ def _estimate(jobs: np.ndarray, ops: np.ndarray, options: np.ndarray, machines: 
     ops["tail"] = done[jobs["end_op"] - 1][ops["job"]] - done + ops["lag"]
 
 
-def _machines(shop: Shop) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, int]]]:
+def flatten_machines(given: Sequence[Machine], now: int) -> FlatMachines:
     """Machines that share a calendar or a changeover table share its arrays too."""
-    machines = table(MACHINE, len(shop.machines))
+    machines = table(MACHINE, len(given))
     windows: list[tuple[int, int]] = []
     calendars: dict[Calendar, tuple[int, int]] = {}
     matrices: list[np.ndarray] = []
     tables: dict[int, tuple[int, dict[str, int]]] = {}
     families, cells = [], 0
-    for row, machine in zip(machines, shop.machines, strict=True):
+    for row, machine in zip(machines, given, strict=True):
         if machine.calendar not in calendars:
-            listed = _windows(machine.calendar, shop.now)
+            listed = _windows(machine.calendar, now)
             calendars[machine.calendar] = len(windows), len(listed)
             windows += listed
         if id(machine.changeovers) not in tables:
@@ -182,7 +196,7 @@ def _machines(shop: Shop) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict
         row["mounted"] = _NOTHING_MOUNTED if machine.family is None else numbers.get(machine.family, _UNLISTED)
         row["weekly"], row["availability"] = len(machine.calendar.shifts or ()), _availability(machine)
         families.append(numbers)
-    return machines, np.array(windows, WINDOW), np.concatenate(matrices), families
+    return FlatMachines(machines, np.array(windows, WINDOW), np.concatenate(matrices), families)
 
 
 def _availability(machine: Machine) -> float:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -36,7 +37,7 @@ def plan_from_document(document: Any, source: str, shop: Shop | None = None) -> 
         raise InputError(f"{source} is not a plan that graphshop saved. Save one with --out plan.json.")
     if document.get("version") != VERSION:
         raise InputError(f"{source} is a plan of version {document.get('version')}; this graphshop reads {VERSION}.")
-    try:
+    with damage_named(source):
         own = shop is None
         shop = _shop(document["shop"]) if shop is None else shop
         times = (task[key] for task in document["tasks"] for key in Task._fields[3:])
@@ -50,11 +51,17 @@ def plan_from_document(document: Any, source: str, shop: Shop | None = None) -> 
             for task in document["tasks"]
         )
         return Plan(shop, tasks, result=_result(document.get("result"), shop) if own else None)
+
+
+@contextmanager
+def damage_named(source: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(*(f"{source}: {problem}" for problem in error.problems)) from None
     except KeyError as error:
         raise InputError(f"{source} is damaged: {error} is missing.") from None
-    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except (TypeError, ValueError, AttributeError, ArithmeticError, IndexError) as error:
         raise InputError(f"{source} is damaged: {error}.") from None
 
 
@@ -93,6 +100,11 @@ def _extra(document: Document) -> dict[str, str]:
 
 
 def _shop(document: Document) -> Shop:
+    jobs, machines, clock, now = contents_from_document(document)
+    return Shop(jobs, machines, name=_name(document["name"]), clock=clock, now=now)
+
+
+def contents_from_document(document: Document) -> tuple[tuple[Job, ...], tuple[Machine, ...], Clock, int]:
     kept = document["clock"]
     clock = Clock(bool(kept["dated"]), int(kept["decimals"]), _optional(kept, "input_unit", _name))
     machines = tuple(
@@ -121,7 +133,7 @@ def _shop(document: Document) -> Shop:
         )
         for job in document["jobs"]
     )
-    return Shop(jobs, machines, name=_name(document["name"]), clock=clock, now=_ticks(document["now"], clock))
+    return jobs, machines, clock, _ticks(document["now"], clock)
 
 
 def _operation(document: Document, clock: Clock) -> Operation:

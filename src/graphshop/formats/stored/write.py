@@ -1,11 +1,12 @@
 """A plan and its shop as a JSON document. Times are written as a planner reads them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 from graphshop.shop.clock import Clock
-from graphshop.shop.model import Operation, Shop
+from graphshop.shop.model import Job, Machine, Operation, Shop
 from graphshop.shop.plan import Changes, Plan, Task
 
 FORMAT = "graphshop plan"
@@ -73,8 +74,11 @@ def _task_document(task: Task, clock: Clock) -> Document:
 
 
 def shop_document(shop: Shop) -> Document:
-    clock = shop.clock
-    machines = [
+    return {"name": shop.name, **contents_document(shop.jobs, shop.machines, shop.clock, shop.now)}
+
+
+def contents_document(jobs: Iterable[Job], machines: Iterable[Machine], clock: Clock, now: int) -> Document:
+    machine_documents = [
         _given(
             name=machine.name,
             work_centre=machine.work_centre,
@@ -83,9 +87,9 @@ def shop_document(shop: Shop) -> Document:
             downtime=[[_instant(time, clock) for time in stop] for stop in machine.calendar.downtime] or None,
             changeovers=[[*pair, _span(time, clock)] for pair, time in machine.changeovers.items()] or None,
         )
-        for machine in shop.machines
+        for machine in machines
     ]
-    jobs = [
+    job_documents = [
         _given(
             name=job.name,
             **{key: _instant(getattr(job, key), clock) for key in ("release", "due", "ready")},
@@ -93,15 +97,9 @@ def shop_document(shop: Shop) -> Document:
             extra=dict(job.extra) or None,
             operations=[_operation_document(operation, clock) for operation in job.operations],
         )
-        for job in shop.jobs
+        for job in jobs
     ]
-    return {
-        "name": shop.name,
-        "clock": asdict(clock),
-        "now": _instant(shop.now, clock),
-        "machines": machines,
-        "jobs": jobs,
-    }
+    return {"clock": asdict(clock), "now": _instant(now, clock), "machines": machine_documents, "jobs": job_documents}
 
 
 def _operation_document(operation: Operation, clock: Clock) -> Document:
