@@ -9,6 +9,7 @@ from graphshop.cli.bench import bench
 from graphshop.cli.check import check
 from graphshop.cli.generate import generate
 from graphshop.cli.replan import replan
+from graphshop.cli.simulate import simulate
 from graphshop.cli.solve import solve
 from graphshop.cli.train import train
 from graphshop.runtime.errors import InputError, MissingExtraError
@@ -26,6 +27,7 @@ def graphshop() -> None:
 app.command()(solve)
 app.command()(check)
 app.command()(replan)
+app.command()(simulate)
 app.command()(generate)
 app.command()(train)
 app.command()(bench)

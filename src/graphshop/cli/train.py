@@ -14,7 +14,9 @@ def train(
     out: Annotated[Path, Option(help="The policy file to write; its checkpoint and curves go beside it.")] = Path(
         "policy.safetensors"
     ),
-    preset: Annotated[str | None, Option(help="Settings to start from: classic, flexible, plant, ppo or l2d.")] = None,
+    preset: Annotated[
+        str | None, Option(help="Settings to start from: classic, flexible, plant, ppo, live or l2d.")
+    ] = None,
     method: Annotated[str | None, Option(help="imitation (the default), ppo, or both in order: imitation,ppo.")] = None,
     shops: Annotated[
         str | None, Option(help="A folder of shops, or kinds to generate: classic,two-stage,flexible,plant.")
@@ -22,13 +24,18 @@ def train(
     jobs: Annotated[str | None, Option(help="Jobs in a generated shop: 15, or 10-30.")] = None,
     machines: Annotated[str | None, Option(help="Machines in a generated shop: 15, or 10-20.")] = None,
     objective: Annotated[str | None, Option(help="makespan, tardiness or flowtime.")] = None,
+    scenario: Annotated[
+        str | None, Option(help="Train for live dispatching, on arrivals, flexible, fab, mixed, or a .toml file.")
+    ] = None,
     decisions: Annotated[int | None, Option(help="How many to learn from, with each method (200,000).")] = None,
     encoder: Annotated[str | None, Option(help="gat (the default), gin, gcn, sage, or none for no messages.")] = None,
     width: Annotated[int | None, Option(help="Numbers in a node's vector (48).")] = None,
     rounds: Annotated[int | None, Option(help="Rounds of message passing (3).")] = None,
     start_from: Annotated[str | None, Option(help="A policy to go on training: a file or a shipped name.")] = None,
     learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
-    teacher_effort: Annotated[int | None, Option(help="Iterations of search for each operation.")] = None,
+    teacher_effort: Annotated[
+        int | None, Option(help="Iterations of search for each operation; live, generations of tuning.")
+    ] = None,
     seed: int | None = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint, with the same settings.")] = False,
     workers: Annotated[int | None, Option(help="Cores that gather experience; all by default.")] = None,
@@ -46,6 +53,8 @@ def train(
     design = _given(encoder=encoder, width=width, rounds=rounds)
     if design and start_from:
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
+    if (scenario or base.scenario) and _given(shops=shops, jobs=jobs, machines=machines, objective=objective):
+        raise InputError("A scenario has its own shops: leave out --shops, --jobs, --machines and --objective.")
     settings = replace(
         base,
         design=replace(base.design, **design),
@@ -55,6 +64,7 @@ def train(
             jobs=_range(jobs, "--jobs"),
             machines=_range(machines, "--machines"),
             objective=objective,
+            scenario=scenario,
             decisions=decisions,
             start_from=start_from,
             learning_rate=learning_rate,

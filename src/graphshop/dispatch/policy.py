@@ -20,6 +20,8 @@ from graphshop.shop.arrays import ShopArrays
 
 class CompiledPolicy(Scorer):
     def __init__(self, file: PolicyFile) -> None:
+        if file.design.live:
+            raise InputError("This policy is for live dispatching: run it with `graphshop simulate`.")
         if file.design.features != FEATURES or not file.design.compiled:
             raise InputError(
                 f"This policy ({file.design.encoder} on {file.design.features}) has no compiled form for planning. "

@@ -40,6 +40,10 @@ class Design:
             raise InputError(f"The GAT encoder has three heads, so its width is a multiple of 3, not {self.width}.")
 
     @property
+    def live(self) -> bool:
+        return self.features.startswith("live")
+
+    @property
     def compiled(self) -> bool:
         """Whether it runs without PyTorch."""
         return self.features != "whole-1" and self.encoder in ("gat", "none") and self.width == WIDTH

@@ -1,17 +1,12 @@
 """Pictures of training, sweeps and diagnoses."""
 
-import base64
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import altair as alt
 import jinja2
-import vl_convert
 
 from graphshop.gnn.tasks.fit import Fitted
-from graphshop.runtime.files import write_whole
 
 _SIZE = {"width": 340, "height": 220}
 _POINTS_IN_A_LINE = 400
@@ -86,23 +81,6 @@ def ranking(scores: Mapping[str, tuple[float, float]], metric: str) -> alt.Chart
     )
 
 
-def as_image_source(chart: Any) -> str:
-    return (
-        "data:image/svg+xml;base64," + base64.b64encode(vl_convert.vegalite_to_svg(chart.to_dict()).encode()).decode()
-    )
-
-
 def page(template: str, **values: Any) -> str:
     templates = jinja2.Environment(loader=jinja2.PackageLoader("graphshop.gnn"), autoescape=True)
     return templates.get_template(template).render(**values)
-
-
-def save(chart: Any, path: str | os.PathLike[str], title: str) -> None:
-    """As .png, .svg, or else a page."""
-    match Path(path).suffix.lower():
-        case ".png":
-            write_whole(path, vl_convert.vegalite_to_png(chart.to_dict(), scale=1.5))
-        case ".svg":
-            write_whole(path, vl_convert.vegalite_to_svg(chart.to_dict()))
-        case _:
-            write_whole(path, page("page.html", title=title, picture=as_image_source(chart)))

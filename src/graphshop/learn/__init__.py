@@ -6,7 +6,7 @@ from graphshop.runtime.errors import require
 require("torch", extra="learn")
 
 from graphshop.dispatch.policy_file import Design
-from graphshop.learn.agent import load_policy
+from graphshop.learn.loading import load_policy
 from graphshop.learn.settings import PRESETS, Settings
 from graphshop.learn.training import train
 

@@ -1,6 +1,5 @@
 """A network of any design as a scorer, which can also keep what it saw for training."""
 
-import os
 from collections.abc import Callable
 from functools import cached_property
 
@@ -8,17 +7,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from graphshop.dispatch.features import FEATURES
 from graphshop.dispatch.front import look
 from graphshop.dispatch.graph_view import VIEW
-from graphshop.dispatch.network import empty_scratch, forward, pack
+from graphshop.dispatch.network import Scratch, empty_scratch, forward, pack
 from graphshop.dispatch.outlook import empty_outlook
-from graphshop.dispatch.policy_file import Design, PolicyFile, read_policy
+from graphshop.dispatch.policy_file import Design, PolicyFile
 from graphshop.dispatch.scorer import Scorer
 from graphshop.dispatch.state import State
 from graphshop.learn.network import PolicyNetwork
 from graphshop.learn.whole_graph import WHOLE, WholeGraphNetwork, snapshot
-from graphshop.runtime.errors import InputError
 from graphshop.shop.arrays import ShopArrays
 
 _FIRST = np.zeros(1, np.int64)
@@ -39,18 +36,6 @@ def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.numpy().copy() for name, tensor in network.state_dict().items()}
 
 
-def load_policy(source: str | os.PathLike[str]) -> "Agent":
-    """A trained policy of any design, for `graphshop.solve(policy=...)`."""
-    file = read_policy(source)
-    if file.design.features not in (FEATURES, WHOLE):
-        raise InputError(f"{source} reads the features {file.design.features}, and cannot plan a whole shop.")
-    try:
-        network_of(file)
-    except RuntimeError as error:
-        raise InputError(f"{source}: its weights do not fit its design.") from error
-    return Agent(file)
-
-
 class Agent(Scorer):
     def __init__(self, file: PolicyFile) -> None:
         self.file = file
@@ -63,6 +48,14 @@ class Agent(Scorer):
             return watcher.scores()
 
         return score
+
+    def logits(self, observations: np.ndarray, scratch: Scratch) -> np.ndarray:
+        """For the first of the observations. Those past its candidates mean nothing."""
+        if self.file.design.compiled:
+            forward(self.layers, observations, scratch)
+            return scratch.scores
+        with torch.no_grad():
+            return self.network(observations, _FIRST)[0][0].double().numpy()
 
     @cached_property
     def layers(self) -> np.ndarray:
@@ -98,9 +91,4 @@ class Watcher:
         self._kept += 1
 
     def scores(self) -> np.ndarray:
-        latest = self._observations[self._kept :]
-        if self._agent.file.design.compiled:
-            forward(self._agent.layers, latest, self._scratch)
-            return self._scratch.scores[: self._count[0]]
-        with torch.no_grad():
-            return self._agent.network(latest, _FIRST)[0][0, : self._count[0]].double().numpy()
+        return self._agent.logits(self._observations[self._kept :], self._scratch)[: self._count[0]]

@@ -28,11 +28,12 @@ class Checkpoint:
     settings: dict[str, Any]
     network: dict[str, np.ndarray]
     optimiser: dict[str, np.ndarray] = field(default_factory=dict)
+    teacher: dict[str, np.ndarray] = field(default_factory=dict)  # of a course that tunes its own
     position: Position = field(default_factory=Position)
 
     def write(self, path: Path) -> None:
         header = {"version": VERSION, "settings": self.settings, "position": asdict(self.position)}
-        parts = {"network": self.network, "optimiser": self.optimiser}
+        parts = {"network": self.network, "optimiser": self.optimiser, "teacher": self.teacher}
         tensors = {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
         write_whole(path, safetensors.numpy.save(tensors, {"graphshop-checkpoint": json.dumps(header)}))
 
@@ -43,12 +44,12 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads(file.metadata()["graphshop-checkpoint"])
-            parts: dict[str, dict[str, np.ndarray]] = {"network": {}, "optimiser": {}}
+            parts: dict[str, dict[str, np.ndarray]] = {"network": {}, "optimiser": {}, "teacher": {}}
             for key in file.keys():  # noqa: SIM118
                 part, _, name = key.partition("/")
                 parts[part][name] = file.get_tensor(key)
         if header["version"] > VERSION:
             raise InputError(f"{path} was written by a later graphshop. Upgrade to resume it.")
-        return Checkpoint(header["settings"], parts["network"], parts["optimiser"], Position(**header["position"]))
+        return Checkpoint(header["settings"], **parts, position=Position(**header["position"]))
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is not a checkpoint, or it is damaged. Leave out --resume to start again.") from error

@@ -1,6 +1,6 @@
 """What a policy is trained on: where its experience comes from, and how it is examined."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from graphshop.learn.explorer import Explorer
 from graphshop.learn.settings import Settings
 from graphshop.learn.shops import open_source
 from graphshop.learn.teacher import Teacher
+from graphshop.runtime.workers import Workers
 
 _EXAM_SEED = 2**62  # training draws its seeds from below this
 _EXAM_SHOPS = 40
@@ -20,6 +21,9 @@ _EXAM_SHOPS = 40
 
 class Course(Protocol):
     tasks_per_round: int
+
+    def prepare(self, method: str, kept: dict[str, np.ndarray], pool: Workers) -> Iterator[float]:
+        """Do what must come before a method, yielding the share done. What is put in `kept` survives a resume."""
 
     def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
         """A task for the workers: from a seed to a `Lesson` for imitation, or an `Episode` for PPO."""
@@ -39,6 +43,9 @@ class WholeShops:
         self.tasks_per_round = max(2, round(settings.round_size / size))
         self._exam = shops[: self.tasks_per_round]
         self._by_rules = [min(roll_out(shop, rule).cost.value for rule in every_rule(shop)) for shop in self._exam]
+
+    def prepare(self, method: str, kept: dict[str, np.ndarray], pool: Workers) -> Iterator[float]:
+        return iter(())
 
     def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
         agent = Agent(policy)

@@ -23,10 +23,11 @@ def imitate(
     taken = torch.from_numpy(np.concatenate([lesson.taken for lesson in lessons]))
     regrets = torch.from_numpy(np.concatenate([lesson.regrets for lesson in lessons]))
     labels = (-regrets.clamp(0, 1e3) / settings.tolerance - _TEACHERS_EDGE).scatter(1, taken[:, None], 0.0)
-    ratio = float(np.mean([lesson.ratio for lesson in lessons]))
+    ratios = [lesson.ratio for lesson in lessons if lesson.ratio is not None]
+    standing = {"cost over teacher's": float(np.mean(ratios))} if ratios else {}
     for picks in batches(len(seen), settings.batch, rng):
         logits, _ = network(seen, picks)
         wanted = labels[picks].masked_fill(logits == IMPOSSIBLE, IMPOSSIBLE).softmax(1)
         loss = nn.functional.cross_entropy(logits, wanted)
         agreement = (logits.argmax(1) == taken[picks]).float().mean().item()
-        yield Step(loss, len(picks), {"agreement": agreement, "cost over teacher's": ratio})
+        yield Step(loss, len(picks), {"agreement": agreement, **standing})

@@ -19,6 +19,7 @@ class Settings:
     jobs: tuple[int, int] | None = None  # the least and most in a generated shop; None: as suits the kind
     machines: tuple[int, int] | None = None
     objective: str | None = None
+    scenario: str | None = None  # to dispatch live, in place of the four above: a name, a .toml file, or "mixed"
     design: Design = field(default_factory=Design)
     start_from: str | None = None  # a policy to go on training, whose design then counts
     seed: int = 0
@@ -27,7 +28,7 @@ class Settings:
     round_size: int = 16_000  # about how many operations are planned between two passes of learning
 
     # Imitation
-    teacher_effort: int | None = None  # iterations of search for each operation; None: as suits the search
+    teacher_effort: int | None = None  # iterations of search for each operation; live, generations of tuning
     tolerance: float = 0.5  # a candidate that costs this many mean operations is e times less likely in the label
 
     # PPO
@@ -71,6 +72,7 @@ PRESETS = {
     "flexible": Settings(shops="flexible", decisions=400_000),
     "plant": Settings(shops="plant", decisions=400_000),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
+    "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=1000, decisions=300_000),
     "l2d": Settings(
         methods=("ppo",),
         shops="classic",

@@ -24,7 +24,7 @@ class Lesson(NamedTuple):
     seen: np.ndarray
     taken: np.ndarray  # the teacher's candidate
     regrets: np.ndarray  # what each candidate would add to the teacher's cost, in mean operations
-    ratio: float  # the policy's cost over the teacher's
+    ratio: float | None  # the policy's cost over the teacher's
 
 
 @dataclass(frozen=True)

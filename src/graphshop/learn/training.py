@@ -18,11 +18,13 @@ from graphshop.learn import imitation, ppo
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.course import Course, WholeShops
+from graphshop.learn.live.course import Streams
 from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
+from graphshop.simulate.features import FEATURES as LIVE_FEATURES
 
 EXAM = "cost over the best rule's"
 _EXAMS = 10  # in each stage
@@ -56,12 +58,19 @@ def train(
     """Train a policy and write it to `out`. Return its cost over the best rule's, on the exam."""
     if Path(out).suffix != ".safetensors":
         raise InputError(f"{out}: a policy's file name must end in .safetensors.")
-    policy, course, saved = _first_policy(settings), _course(settings), run_folder(out) / "checkpoint.safetensors"
+    policy, saved = _first_policy(settings), run_folder(out) / "checkpoint.safetensors"
+    course: Course = WholeShops(settings) if settings.scenario is None else Streams(settings)
     checkpoint = _checkpoint(settings, policy, saved, resume=resume)
     network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, SummaryWriter(str(saved.parent)) as curves:
         while at.stage < len(settings.methods):
             method = settings.methods[at.stage]
+            began = time.process_time()
+            for share in course.prepare(method, checkpoint.teacher, pool):
+                at.cpu_seconds, began = at.cpu_seconds + time.process_time() - began, time.process_time()
+                checkpoint.write(saved)
+                if on_round:
+                    on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
             learn, usual_rate = _LEARNERS[method]
             optimiser = Optimiser(network, policy.design.width)
             if at.round:
@@ -100,16 +109,18 @@ def train(
     return score
 
 
-def _course(settings: Settings) -> Course:
-    return WholeShops(settings)
-
-
 def _first_policy(settings: Settings) -> PolicyFile:
     if settings.start_from:
-        return read_policy(settings.start_from)
+        policy = read_policy(settings.start_from)
+        if policy.design.live != (settings.scenario is not None):
+            raise InputError(
+                f"{settings.start_from} is trained {'with' if policy.design.live else 'without'} --scenario."
+            )
+        return policy
+    design = settings.design if settings.scenario is None else replace(settings.design, features=LIVE_FEATURES)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed % 2**63)
-        return PolicyFile(settings.design, tensors_of(new_network(settings.design)))
+        return PolicyFile(design, tensors_of(new_network(design)))
 
 
 def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:

@@ -79,6 +79,9 @@ class FlatMachines(NamedTuple):
     changeovers: np.ndarray
     families: list[dict[str, int]]  # for each machine, the rows of its changeover table
 
+    def family_row(self, machine: int, family: str) -> int:
+        return self.families[machine].get(family, _UNLISTED)
+
 
 def flatten(shop: Shop, objective: str, machines: FlatMachines | None = None) -> ShopArrays:
     """`machines` are the shop's own, where they have been flattened already."""

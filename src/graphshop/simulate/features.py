@@ -154,7 +154,8 @@ def describe_option(shop: ShopArrays, floor: Floor, option: int, row: np.ndarray
     row[15] = _utilisation(floor, choice.machine, unit)
     row[16] = squash(totals.present / len(floor.machines) / 4) - 1
     row[17] = row[18] = 0.0
-    if choice.share < 1 and (other := likely_option(shop, floor, choice.op, option)) != NONE:
+    if operation.end_option - operation.first_option > 1:
+        other = likely_option(shop, floor, choice.op, option)
         rival = shop.options[other]
         there = rival.duration + setup_time(shop, other, floor.machines[rival.machine].mounted)
         row[17], row[18] = squash(busy_for(floor, rival.machine, unit)) - 1, squash(2 * (there / usual - busy))

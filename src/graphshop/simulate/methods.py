@@ -12,8 +12,10 @@ Policy = str | os.PathLike[str] | Chooser | None
 def open_chooser(method: str, policy: Policy = None) -> Chooser:
     """Each imports, and so compiles, only its own kernels."""
     if (name := method.lower()) == "policy":
-        from graphshop.simulate.policy import LivePolicy
+        from graphshop.simulate.policy import NOT_LIVE, LivePolicy
 
+        if not (policy is None or isinstance(policy, str | os.PathLike | Chooser)):
+            raise InputError(NOT_LIVE)
         return policy if isinstance(policy, Chooser) else LivePolicy(read_policy(policy or "live"))
     if name == "search":
         from graphshop.simulate.resolving import Resolving

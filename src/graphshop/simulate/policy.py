@@ -16,11 +16,13 @@ from graphshop.simulate.front import look, room_for_machines
 from graphshop.simulate.simulation import Simulation
 from graphshop.simulate.world import World, begin, next_decision
 
+NOT_LIVE = "This policy plans whole shops. One for live dispatching comes from `graphshop train --scenario`."
+
 
 class LivePolicy(CompiledChooser):
     def __init__(self, file: PolicyFile) -> None:
         if file.design.features != FEATURES:
-            raise InputError("This policy plans whole shops. One for live dispatching comes from `train --scenario`.")
+            raise InputError(NOT_LIVE)
         if not file.design.compiled:
             raise InputError("This policy has no compiled form. Open it with graphshop.learn.load_policy.")
         self._layers = pack(file.tensors, file.design.rounds)

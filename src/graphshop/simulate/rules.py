@@ -18,7 +18,7 @@ from graphshop.simulate.world import World, begin, next_decision
 
 RULES = (*rules.RULES, "pt+winq+sl")
 _WINQ = len(RULES) - 1
-_LOOK_AHEADS, _WAITINGS, _AVERSIONS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0), (0.0, 0.5, 1.0, 2.0), (1.0, 3.0, 8.0)
+_LOOK_AHEADS, _WAITINGS, _AVERSIONS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0), (0.0, 0.5, 1.0, 2.0, 4.0), (1.0, 3.0, 8.0)
 
 
 @dataclass(frozen=True)

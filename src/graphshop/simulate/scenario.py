@@ -69,9 +69,9 @@ class Scenario:
         if broken := [f"In a scenario, {rule}." for rule, holds in rules.items() if not holds]:
             raise InputError(*broken)
 
-    def shortened(self, jobs: int) -> "Scenario":
-        """With at most so many jobs, and the same share of them for warming up."""
-        return self if jobs >= self.jobs else replace(self, jobs=jobs, warm_up=self.warm_up * jobs // self.jobs)
+    def with_jobs(self, jobs: int) -> "Scenario":
+        """With the same share of them for warming up."""
+        return replace(self, jobs=jobs, warm_up=self.warm_up * jobs // self.jobs)
 
 
 def _whole(*numbers: Any) -> bool:

@@ -47,7 +47,7 @@ class Arrivals:
         if shop:
             self._products = flatten(replace(shop, jobs=tuple(map(_unstarted, shop.jobs))), "tardiness", self._flat)
         elif scenario.products:
-            self._products = self._routes(scenario.products, rng)
+            self._products = self._balanced(self._routes(scenario.products, rng), rng)
 
     @property
     def has_setups(self) -> bool:
@@ -60,7 +60,7 @@ class Arrivals:
 
     def shop(self, seed: int) -> Shop:
         """The same stream as one shop, to replay or to plan with hindsight."""
-        if self.scenario.jobs * self._mean_steps > MAX_OPERATIONS:
+        if self.scenario.jobs * self.mean_steps > MAX_OPERATIONS:
             raise InputError(f"A plan holds at most {MAX_OPERATIONS:,} operations. Simulate fewer jobs.")
         families = [{number: name for name, number in numbers.items()} for numbers in self._flat.families]
         jobs = []
@@ -81,7 +81,7 @@ class Arrivals:
         return Shop(tuple(jobs), self._machines, name=f"stream-{seed}", clock=self._clock, now=self._now)
 
     @cached_property
-    def _mean_steps(self) -> float:
+    def mean_steps(self) -> float:
         return len(self._products.ops) / len(self._products.jobs) if self._products else sum(self.scenario.steps) / 2
 
     @cached_property
@@ -89,7 +89,7 @@ class Arrivals:
         """Between two arrivals."""
         scenario, sizes, sample = self.scenario, self.scenario.work_centres, self._products
         if sample is None and (scenario.revisits or len(set(sizes)) == 1):
-            return self._mean_steps * sum(scenario.durations) / 2 / sum(sizes) / scenario.load
+            return self.mean_steps * sum(scenario.durations) / 2 / sum(sizes) / scenario.load
         sample = sample or self._routes(5000, np.random.default_rng(0))
         work = sample.options["share"] * (sample.options["duration"] + sample.ops["setup"][sample.options["op"]])
         loads = np.bincount(sample.options["machine"], work, len(self._machines)) / sample.machines["availability"]
@@ -97,7 +97,7 @@ class Arrivals:
 
     def _batches(self, seed: int) -> Iterator[Batch]:
         scenario, rng, clock = self.scenario, np.random.default_rng(seed % 2**64), 0.0
-        size = max(1, int(_OPERATIONS_IN_A_BATCH / self._mean_steps))
+        size = max(1, int(_OPERATIONS_IN_A_BATCH / self.mean_steps))
         shares, weights, least, most = np.array(scenario.classes).T
         for first in range(0, scenario.jobs, size):
             count = min(size, scenario.jobs - first)
@@ -115,6 +115,15 @@ class Arrivals:
             jobs["due"] = jobs["target"] = jobs["ready"] + rng.uniform(least[kinds], most[kinds]) * work
             jobs["weight"] = jobs["price"] = weights[kinds]
             yield Batch(flat, first + np.arange(count))
+
+    def _balanced(self, products: ShopArrays, rng: np.random.Generator) -> ShopArrays:
+        """A few routes would load the centres very unevenly. Scale each one's times to within a fifth of the busiest."""
+        sizes, options = self.scenario.work_centres, products.options
+        centre = np.repeat(np.arange(len(sizes)), sizes)[options["machine"]]
+        loads = np.bincount(centre, options["share"] * options["duration"], len(sizes)) / sizes
+        scales = rng.uniform(0.8, 1, len(sizes)) * loads.mean() / np.maximum(loads, 1)
+        options["duration"] = np.rint(options["duration"] * scales[centre]).clip(min=1)
+        return assemble(products.jobs, products.ops, options, self._flat, "tardiness")
 
     def _routes(self, count: int, rng: np.random.Generator) -> ShopArrays:
         scenario, sizes = self.scenario, np.array(self.scenario.work_centres)

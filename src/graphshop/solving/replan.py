@@ -5,24 +5,21 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
-from decimal import Decimal
 from typing import Any
 
 from graphshop.formats.plant.news import News, read_news
 from graphshop.formats.plant.now import Now, parse_now
 from graphshop.formats.plant.reading import Reading, some
-from graphshop.formats.plant.spans import own_unit, parse_span
-from graphshop.formats.plant.vocabulary import SECONDS_PER
+from graphshop.formats.plant.spans import span_in_ticks
 from graphshop.formats.stored.read import with_decimals
 from graphshop.runtime.errors import InputError
 from graphshop.shop.checker import check
-from graphshop.shop.clock import Clock, count_decimals
+from graphshop.shop.clock import count_decimals
 from graphshop.shop.model import Shop
 from graphshop.shop.plan import Changes, Move, OrderChange, Plan, Result, Task, choose_objective
 from graphshop.solving.advance import advance
 from graphshop.solving.revise import revise
 from graphshop.solving.solve import check_time_limit
-from graphshop.tables.cells import CellError
 
 
 def replan(
@@ -65,7 +62,7 @@ def replan(
     shop = advance(plan, news, clock.ticks(instant))
     shop = replace(shop, notes=(*reading.notes, *shop.notes))
     objective = choose_objective(shop, objective or (plan.result.objective if plan.result else None))
-    freeze_until = None if freeze is None else shop.now + _freeze_ticks(freeze, clock)
+    freeze_until = None if freeze is None else shop.now + span_in_ticks(freeze, clock, "--freeze")
 
     open_steps = {(job.name, operation.step) for job in shop.jobs for operation in job.operations}
     revised = Plan(shop, tuple(task for task in plan.tasks if (task.job, task.step) in open_steps))
@@ -87,17 +84,6 @@ def _on_clock_of(plan: Plan, shop: Shop) -> Plan:
     factor = 10 ** (shop.clock.decimals - plan.shop.clock.decimals)
     tasks = (Task(*task[:3], *(time * factor for time in task[3:])) for task in plan.tasks)
     return plan if factor == 1 else Plan(shop, tuple(tasks), result=plan.result)
-
-
-def _freeze_ticks(freeze: timedelta | float | str, clock: Clock) -> int:
-    unit = "hours" if clock.dated else clock.input_unit
-    try:
-        if unit is None and own_unit(freeze):
-            raise CellError("this shop's times have no unit, so give a plain number")
-        seconds = parse_span(freeze, unit, ".")
-    except CellError as error:
-        raise InputError(f"--freeze: {error}.") from None
-    return round(seconds / Decimal(SECONDS_PER[unit or "minutes"]) * clock.unit)
 
 
 def _work(shop: Shop) -> list[object]:

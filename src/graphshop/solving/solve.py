@@ -63,6 +63,8 @@ def solve(
         scorers = [*variants(name.removeprefix("rule:"), arrays)]
     elif isinstance(policy, Scorer):
         scorers = [policy]
+    elif not (policy is None or isinstance(policy, str | os.PathLike)):
+        raise InputError("This policy is for live dispatching: run it with `graphshop simulate`.")
     elif name != "search":
         scorers = [default_policy(arrays) if policy is None else CompiledPolicy(read_policy(policy))]
     with Workers(workers, cluster=cluster) as pool:

@@ -86,8 +86,9 @@ def fit(
         wrote(out)
     if curves:
         from graphshop.gnn import charts
+        from graphshop.runtime.pictures import save_chart
 
-        charts.save(charts.curves(fitted), curves, f"Training on {data.name}")
+        save_chart(charts.curves(fitted), curves, f"Training on {data.name}")
         wrote(curves)
 
 

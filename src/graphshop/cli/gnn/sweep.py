@@ -88,6 +88,7 @@ def _write(path: Path, trials: list["Trial"], header: list[str], rows: list[list
         write_whole(path, csv_text(header, rows))
     else:
         from graphshop.gnn import charts
+        from graphshop.runtime.pictures import save_chart
 
         scores = {_name(trial): (trial.validation_mean, trial.test_mean) for trial in trials}
-        charts.save(charts.ranking(scores, trials[0].metric), path, "Designs, by validation score")
+        save_chart(charts.ranking(scores, trials[0].metric), path, "Designs, by validation score")

@@ -5,6 +5,8 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 from graphshop.formats.plant.vocabulary import SECONDS_PER, meanings
+from graphshop.runtime.errors import InputError
+from graphshop.shop.clock import Clock
 from graphshop.tables import Cell, cell_text, name_key
 from graphshop.tables.cells import CellError
 from graphshop.tables.numbers import is_number, parse_number
@@ -36,6 +38,18 @@ def parse_span(cell: Cell, unit: str | None, decimal: str | None = None) -> Deci
     if not 0 <= seconds <= _LONGEST * 60:
         raise CellError(f"{text[:60]} is {'negative' if seconds < 0 else 'too large'}")
     return seconds
+
+
+def span_in_ticks(span: Cell, clock: Clock, flag: str) -> int:
+    """An option's length of time. A bare number is in hours where the shop has dates."""
+    unit = "hours" if clock.dated else clock.input_unit
+    try:
+        if unit is None and own_unit(span):
+            raise CellError("this shop's times have no unit, so give a plain number")
+        seconds = parse_span(span, unit, ".")
+    except CellError as error:
+        raise InputError(f"{flag}: {error}.") from None
+    return round(seconds / SECONDS_PER[unit or "minutes"] * clock.unit)
 
 
 def own_unit(cell: Cell) -> str | None:

@@ -24,6 +24,7 @@ from graphshop.gnn.tasks.splits import is_split_column
 from graphshop.gnn.tasks.train import seeded
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import write_whole
+from graphshop.runtime.pictures import as_image_source
 
 MOST_EDGES = 500_000
 _MOST_ROUNDS, _GRAPHS_SAMPLED, _SHOWN = 32, 200, 10
@@ -67,7 +68,7 @@ def write_report(
         "distance": charts.lines(figures["smoothing"]["mean_distance"], "layers", "mean cosine distance", log=True),
         "sensitivity": charts.lines(figures["squashing"]["sensitivity"], "hops away", "sensitivity", first=0, log=True),
     }
-    drawn = {key: charts.as_image_source(chart) for key, chart in pictures.items()}
+    drawn = {key: as_image_source(chart) for key, chart in pictures.items()}
     write_whole(
         path, charts.page("diagnosis.html", name=name, graph=graph, pictures=drawn, depth=_SQUASHING_DEPTH, **figures)
     )

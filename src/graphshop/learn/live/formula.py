@@ -11,7 +11,7 @@ from graphshop.runtime.lanes import if_above, load, run_sums, store
 from graphshop.runtime.workers import Workers
 from graphshop.shop.arrays import ShopArrays
 from graphshop.simulate.chooser import DECISIONS_AT_ONCE, CompiledChooser
-from graphshop.simulate.compare import Runner
+from graphshop.simulate.comparison import Runner
 from graphshop.simulate.features import INDEX, describe_option, shortlist
 from graphshop.simulate.floor import Floor
 from graphshop.simulate.simulation import Simulation
@@ -65,7 +65,7 @@ class _Contest:
 def evolve(
     state: dict[str, np.ndarray], runners: Sequence[Runner], generations: int, seed: int, pool: Workers
 ) -> Iterator[int]:
-    """Antithetic evolution strategies with Adam (Salimans et al. 2017), in place. Yields each generation's number."""
+    """Antithetic evolution strategies with momentum (Salimans et al. 2017), in place. Yields each generation's number."""
     for generation in range(int(state["generation"][0]) + 1, generations + 1):
         weights, seeds = (
             state["weights"],

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphshop.shop.generate import generate_shop
-from graphshop.simulate.compare import Runner
+from graphshop.simulate.comparison import Runner
 from graphshop.simulate.scenario import SCENARIOS, JobClass, Scenario, read_scenario
 from graphshop.simulate.streams import Arrivals
 
@@ -22,7 +22,7 @@ def runners_for(source: str) -> list[Runner]:
 
 
 def _mixed() -> list[Scenario]:
-    """Relatives of the named scenarios with at most 24 machines, none with the same layout; and a few plants."""
+    """Relatives of the named scenarios with at most 32 machines, none with the same layout; and a few plants."""
     rng, scenarios = np.random.default_rng(0), []
     for layout in range(1, 81):
         kind = ("arrivals", "flexible", "arrivals", "fab", "arrivals", "flexible", "arrivals", "arrivals")[layout % 8]

@@ -94,7 +94,8 @@ def tuned(rule: LiveRule, runner: Runner, pool: Workers) -> tuple[LiveRule, dict
     assert isinstance(runner.source, Arrivals)
     if len(variants := rule.variants(has_setups=runner.source.has_setups)) == 1:
         return rule, {}
-    shortened = Runner(Arrivals(runner.source.scenario.shortened(_TUNING_JOBS)), runner.disturbances)
+    scenario = runner.source.scenario
+    shortened = Runner(Arrivals(scenario.with_jobs(min(scenario.jobs, _TUNING_JOBS))), runner.disturbances)
     runs = pool.map(shortened, [(variant, seed) for variant in variants for seed in _TUNING_SEEDS])
     best = variants[np.reshape([run.tardiness for run in runs], (len(variants), -1)).sum(1).argmin()]
     varied = (

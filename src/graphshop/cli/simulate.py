@@ -1,0 +1,183 @@
+"""`graphshop simulate`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from graphshop.cli import shop_options as options
+from graphshop.cli.plan_output import deliver, progress
+from graphshop.cli.terminal import columns, progress_bar, remark, say, wrote
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.files import refuse_bad_outputs
+
+if TYPE_CHECKING:
+    from graphshop.shop.clock import Clock
+    from graphshop.simulate import Scenario
+    from graphshop.simulate.comparison import Outcome
+
+_SURPRISES, _SCENARIOS = "Disturbances", "Changing a scenario"
+_REPLICATIONS = 20
+
+
+def simulate(
+    shop: Annotated[
+        str, Argument(metavar="SHOP", help="Any shop; or a scenario: arrivals, flexible, fab, or a .toml file.")
+    ],
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="policy, search, rule:NAME, or rules for the usual nine. Repeat it to compare."),
+    ] = None,
+    replications: Annotated[int | None, Option(metavar="N", help="Compare over N seeds. For a scenario, 20.")] = None,
+    policy: Annotated[str | None, Option(metavar="FILE", help="From graphshop train --scenario.")] = None,
+    seed: options.Seed = 0,
+    out: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Of one run, the plan; of a comparison, the chart (.png, .svg, .html) or .csv."),
+    ] = None,
+    as_json: options.Json = False,
+    now: options.Now = None,
+    workers: options.Workers = None,
+    noise: Annotated[
+        float | None, Option(metavar="SHARE", help="How much durations vary, such as 0.2.", rich_help_panel=_SURPRISES)
+    ] = None,
+    uptime: Annotated[
+        str | None, Option(metavar="DURATION", help="The mean time between breakdowns.", rich_help_panel=_SURPRISES)
+    ] = None,
+    repair: Annotated[
+        str | None, Option(metavar="DURATION", help="The mean repair.", rich_help_panel=_SURPRISES)
+    ] = None,
+    cancelled: Annotated[
+        float | None, Option(metavar="SHARE", help="Of the jobs, such as 0.05.", rich_help_panel=_SURPRISES)
+    ] = None,
+    load: Annotated[float | None, Option(metavar="SHARE", help="Such as 0.95.", rich_help_panel=_SCENARIOS)] = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="In a stream.", rich_help_panel=_SCENARIOS)] = None,
+    machines: Annotated[
+        int | None, Option(metavar="N", help="So many, each a work centre of its own.", rich_help_panel=_SCENARIOS)
+    ] = None,
+    instance: options.Instance = None,
+    names: options.Names = None,
+    unit: options.Unit = None,
+    dates: options.Dates = None,
+    decimal: options.DecimalMark = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Run a shop with each job unknown until its release, or compare ways to dispatch it."""
+    from graphshop.cli.policies import open_policy
+    from graphshop.report.write import SUFFIXES
+    from graphshop.shop.clock import Clock
+    from graphshop.simulate import Disturbances, compare, read_scenario, replay
+    from graphshop.simulate.comparison import USUAL_RULES
+    from graphshop.simulate.scenario import is_scenario
+    from graphshop.simulate.streams import Arrivals
+
+    generated = is_scenario(shop)
+    asked = method or (["policy", "rules"] if generated and replications != 1 else ["policy"])
+    methods = [
+        name for each in asked for name in ([f"rule:{rule}" for rule in USUAL_RULES] if each == "rules" else [each])
+    ]
+    replications = (_REPLICATIONS if generated else 1) if replications is None else replications
+    single = replications == 1 and len(methods) == 1
+    refuse_bad_outputs(out or (), SUFFIXES if single else (".csv", ".png", ".svg", ".html"), options.input_files(shop))
+    if policy and "policy" not in methods:
+        raise InputError("--policy is for --method policy.")
+    source: Any
+    if generated:
+        source = _changed(read_scenario(shop), load, jobs, machines)
+        usual, clock = source.disturbances, source.shop.clock if source.shop else Clock()
+    elif (load, jobs, machines) != (None, None, None):
+        raise InputError("--load, --jobs and --machines change a scenario, and this is a shop.")
+    else:
+        source = options.open_shop(
+            shop, names, instance=instance, now=now, unit=unit, dates=dates, decimal=decimal, encoding=encoding
+        )
+        usual, clock = Disturbances(), source.clock
+        remark(source.notes)
+    given = {
+        "noise": noise,
+        "cancelled": cancelled,
+        "uptime": _ticks(uptime, clock, "--uptime"),
+        "repair_time": _ticks(repair, clock, "--repair"),
+    }
+    run: dict[str, Any] = {"policy": open_policy(policy), "seed": seed}
+    run["disturbances"] = replace(usual, **{name: value for name, value in given.items() if value is not None})
+    if single:
+        with progress():
+            plan = replay(Arrivals(source).shop(seed) if generated else source, method=methods[0], **run)
+        deliver(plan, out or (), as_json=as_json)
+        return
+    with progress(), progress_bar() as show:
+        outcomes = compare(source, methods, replications=replications, workers=workers, on_progress=show, **run)
+    say(*([json.dumps(_result(shop, outcomes))] if as_json else _lines(outcomes)))
+    for path in out or ():
+        from graphshop.simulate.summary import write_comparison
+
+        write_comparison(outcomes, path, Path(shop).name)
+        wrote(path)
+
+
+def _changed(scenario: "Scenario", load: float | None, jobs: int | None, machines: int | None) -> "Scenario":
+    if load is not None:
+        scenario = replace(scenario, load=load)
+    if jobs is not None:
+        scenario = scenario.with_jobs(jobs)
+    if machines is not None:
+        if scenario.shop or not 1 <= machines <= 10_000:
+            raise InputError("--machines takes 1 to 10,000, in a scenario that names no shop.")
+        steps = (
+            scenario.steps
+            if scenario.revisits
+            else (min(scenario.steps[0], machines), min(scenario.steps[1], machines))
+        )
+        scenario = replace(scenario, work_centres=(1,) * machines, steps=steps)
+    return scenario
+
+
+def _ticks(span: str | None, clock: "Clock", flag: str) -> int | None:
+    if span is None:
+        return None
+    from graphshop.formats.plant.spans import span_in_ticks
+
+    return span_in_ticks(span, clock, flag)
+
+
+def _best_rule(outcomes: list["Outcome"]) -> "Outcome | None":
+    rules = (outcome for outcome in outcomes if outcome.method.startswith("rule:"))
+    return min(rules, key=lambda outcome: outcome.estimate().mean, default=None)
+
+
+def _result(source: str, outcomes: list["Outcome"]) -> dict[str, Any]:
+    best = _best_rule(outcomes)
+    methods = [
+        {"method": outcome.method, "parameters": outcome.parameters, "saving": best and outcome.saving(best)._asdict()}
+        | {measure: outcome.estimate(measure)._asdict() for measure in outcome.runs[0]._fields}
+        for outcome in outcomes
+    ]
+    return {
+        "shop": source,
+        "replications": len(outcomes[0].runs),
+        "best_rule": best and best.method,
+        "methods": methods,
+    }
+
+
+def _lines(outcomes: list["Outcome"]) -> list[str]:
+    from graphshop.simulate.summary import TITLES
+
+    def shown(mean: float, margin: float | None) -> str:
+        decimals = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 3 else 2
+        return f"{mean:,.{decimals}f}" + ("" if margin is None else f" +- {margin:,.{decimals}f}")
+
+    ranked, best = sorted(outcomes, key=lambda outcome: outcome.estimate().mean), _best_rule(outcomes)
+    rows = [[outcome.method, *(shown(*outcome.estimate(measure)) for measure in TITLES)] for outcome in ranked]
+    runs = len(outcomes[0].runs)
+    lines = [f"Means of {runs} replications, with 95 % confidence intervals"] * (runs > 1)
+    lines += columns([["Method", *TITLES.values()], *rows])
+    for outcome in (outcome for outcome in ranked if best and not outcome.method.startswith("rule:")):
+        assert best is not None
+        mean, margin = outcome.saving(best)
+        change = f"{shown(100 * abs(mean), margin and 100 * margin)} % {'less' if mean >= 0 else 'more'}"
+        lines.append(f"{outcome.method} has {change} tardiness than the best rule, {best.method}.")
+    return lines

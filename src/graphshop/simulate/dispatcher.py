@@ -1,0 +1,295 @@
+"""Live dispatching for a program that runs a shop: tell it what happened, and ask what to start."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from numbers import Real
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.records import joined, table
+from graphshop.shop.arrays import ShopArrays, flatten, flatten_machines, without_jobs
+from graphshop.shop.calendar import FOREVER
+from graphshop.shop.clock import Clock
+from graphshop.shop.model import MAX_TICKS, Job, Machine, Operation, Shop
+from graphshop.simulate import floor as events
+from graphshop.simulate.floor import GONE, JOB_STATUS, MACHINE_STATUS, NONE, RUNNING, TOTALS, admit, rebuilt
+from graphshop.simulate.methods import Policy, open_chooser
+from graphshop.simulate.saved import Saved, read_saved
+
+Time = int | float | datetime
+
+
+class Choice(NamedTuple):
+    job: str
+    step: str
+    score: float  # highest best; -inf past the 16 that the policy looks at
+
+
+class Dispatcher:
+    """Times are ticks, as in `Job`, or datetimes where the clock is dated. They never go back, in questions either.
+
+    An impossible event raises InputError and changes nothing. Jobs that are done are forgotten.
+    """
+
+    def __init__(
+        self,
+        machines: Iterable[Machine],
+        *,
+        method: str = "policy",
+        policy: Policy = None,
+        clock: Clock = Clock(),  # noqa: B008 (immutable)
+        now: Time = 0,
+    ) -> None:
+        self._chooser, self._method, self._policy, self._clock = open_chooser(method, policy), method, policy, clock
+        self._origin, machines = self._ticks(now), list(machines)
+        self._rebuild([], machines, table(JOB_STATUS, 0), _idle(len(machines)), table(TOTALS, 1))
+
+    @property
+    def now(self) -> int:
+        return self._origin + int(self._floor.totals["now"][0])
+
+    def free_machines(self, time: Time) -> list[str]:
+        """Those that can start something now. Serve the first, then ask again: it would lose least to setups."""
+        self._set(self._checked(time))
+        lost = {name: events.waste(self._shop, self._floor, self._numbers[name]) for name in self._idle_names()}
+        return sorted((name for name in lost if lost[name] < FOREVER), key=lost.__getitem__)
+
+    def rank(self, machine: str, time: Time) -> list[Choice]:
+        """What the machine could start now, best first. Empty if it is busy, closed, down or away."""
+        number, shop, floor = self._machine(machine), self._shop, self._floor
+        self._set(self._checked(time))
+        if events.waste(shop, floor, number) == FOREVER:
+            return []
+        count = events.list_candidates(shop, floor, number)
+        scores = self._chooser.scores(shop, floor).tolist()
+        jobs = shop.ops["job"][shop.options["op"][floor.candidates[:count]]]
+        listed = zip(jobs.tolist(), floor.jobs["steps"][jobs].tolist(), scores + [-math.inf] * count, strict=False)
+        choices = (
+            Choice(self._jobs[job].name, self._jobs[job].operations[at].step, score) for job, at, score in listed
+        )
+        return sorted(choices, key=lambda choice: -choice.score)
+
+    def arrive(self, job: Job, time: Time) -> None:
+        """A job becomes known. It waits for its release, if that is later; if its first step is running, that goes on."""
+        now = self._checked(time)
+        if job.name in self._present:
+            raise InputError(f"Job {job.name} is in the shop already.")
+        release = max(now, Shop((job,), tuple(self._machines), clock=self._clock, now=now).earliest_start(job))
+        first, *rest = (replace(operation, pin=None) for operation in job.operations)
+        if running := first.running:
+            number = self._free_machine(next(iter(first.durations)))
+            first = replace(first, running=None, setup=running.setup_left, family=None)
+        known = replace(job, operations=(first, *rest), release=release, ready=None)
+        self._shop, self._floor, kept, _ = admit(self._shop, self._floor, self._flattened([known]))
+        self._list([*(self._jobs[index] for index in kept), known])
+        self._set(now)
+        events.arrive(self._shop, self._floor, len(kept))
+        if running:
+            self.start(self._machines[number].name, job.name, now)
+            self._mount(number, job.operations[0])
+
+    def start(self, machine: str, job: str, time: Time) -> None:
+        """The machine begins the job's next step, setup first. It need not be the one that was ranked best."""
+        now, number, index = self._checked(time), self._free_machine(machine), self._job(job)
+        status, operation = self._floor.jobs[index], self._next_step(index)
+        if status["state"] == RUNNING:
+            raise InputError(f"Job {job} is running on {self._machines[status['machine']].name}.")
+        if machine not in operation.durations:
+            raise InputError(f"Job {job}, step {operation.step} can only run on {' or '.join(operation.durations)}.")
+        if now < (ready := self._origin + int(status["ready"])):
+            raise InputError(f"Job {job} is not ready until {self._clock.text(ready)}.")
+        self._set(now)
+        first = self._shop.ops["first_option"][self._shop.jobs["first_op"][index] + status["steps"]]
+        events.start(self._shop, self._floor, int(first) + list(operation.durations).index(machine))
+        self._mount(number, operation)
+
+    def finish(self, job: str, time: Time) -> None:
+        """The job's running step has ended."""
+        now, index = self._checked(time), self._job(job)
+        status = self._floor.jobs[index]
+        if status["state"] != RUNNING:
+            raise InputError(f"Job {job} is not running: it waits for step {self._next_step(index).step}.")
+        if self._floor.machines["down_since"][status["machine"]] != NONE:
+            raise InputError(f"Job {job} cannot finish while {self._machines[status['machine']].name} is down.")
+        self._set(now)
+        events.finish(self._shop, self._floor, int(status["machine"]))
+        self._forget_if_gone(job)
+
+    def cancel(self, job: str, time: Time) -> None:
+        """A step that is running holds its machine until `finish`."""
+        now, index = self._checked(time), self._job(job)
+        if self._floor.jobs["cancelled"][index]:
+            raise InputError(f"Job {job} has been cancelled already.")
+        self._set(now)
+        events.cancel(self._shop, self._floor, index)
+        self._forget_if_gone(job)
+
+    def fail(self, machine: str, time: Time) -> None:
+        """The machine breaks down. What it runs goes on after the repair."""
+        now, status = self._checked(time), self._floor.machines[self._machine(machine)]
+        if status["down_since"] != NONE:
+            raise InputError(f"Machine {machine} is down already.")
+        self._set(now)
+        status["down_since"] = now - self._origin
+
+    def repair(self, machine: str, time: Time) -> None:
+        now, number = self._checked(time), self._machine(machine)
+        if self._floor.machines["down_since"][number] == NONE:
+            raise InputError(f"Machine {machine} is not down.")
+        self._set(now)
+        events.repair(self._floor, number)
+
+    def leave(self, machine: str, time: Time) -> None:
+        """The machine finishes what it runs, and starts nothing more until it joins again."""
+        now, status = self._checked(time), self._floor.machines[self._machine(machine)]
+        if status["away"]:
+            raise InputError(f"Machine {machine} has left already.")
+        self._set(now)
+        status["away"] = True
+
+    def join(self, machine: Machine | str, time: Time, *, like: str | None = None) -> None:
+        """A machine that had left, by name; or a new one, which can take any waiting work of the one it is `like`."""
+        now = self._checked(time)
+        if isinstance(machine, str):
+            status = self._floor.machines[self._machine(machine)]
+            if not status["away"]:
+                raise InputError(f"Machine {machine} is in the shop already.")
+            status["away"] = False
+        else:
+            state, added = self._saved(), _idle(1)
+            jobs = state.jobs
+            if like is not None:
+                added["offered"] = self._floor.machines["offered"][self._machine(like)]
+                jobs = [
+                    replace(job, operations=tuple(_also_on(op, machine.name, like) for op in job.operations))
+                    for job in jobs
+                ]
+            self._rebuild(
+                jobs, [*self._machines, machine], state.job_states, joined([state.machine_states, added]), state.totals
+            )
+        self._set(now)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As JSON, whole or not at all."""
+        self._saved().write(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, policy: Policy = None) -> Self:
+        """`policy` takes the place of the one that was saved by its name or path."""
+        state = read_saved(path)
+        if state.policy == "" and policy is None:
+            raise InputError(f"{path} was saved with a policy that has no file. Pass it again as policy=.")
+        dispatcher = cls(
+            state.machines, method=state.method, policy=policy or state.policy, clock=state.clock, now=state.origin
+        )
+        dispatcher._rebuild(state.jobs, state.machines, state.job_states, state.machine_states, state.totals)
+        return dispatcher
+
+    def _saved(self) -> Saved:
+        floor, present, policy = self._floor, list(self._present.values()), self._policy
+        if isinstance(policy, str | os.PathLike):
+            policy = os.path.abspath(policy) if os.path.isfile(policy) else str(policy)  # noqa: PTH100, PTH113
+        jobs, states = (
+            [self._jobs[index] for index in present],
+            (floor.jobs.take(present), floor.machines, floor.totals),
+        )
+        named = policy if policy is None or isinstance(policy, str) else ""
+        return Saved(self._method, named, self._clock, self._origin, jobs, self._machines, *states)
+
+    def _rebuild(
+        self,
+        jobs: list[Job],
+        machines: list[Machine],
+        job_states: np.ndarray,
+        machine_states: np.ndarray,
+        totals: np.ndarray,
+    ) -> None:
+        if not machines:
+            raise InputError("A dispatcher needs a machine.")
+        trial = Job(
+            "trial", (Operation("0", {machines[0].name: 0}),)
+        )  # so that the machines are checked without jobs too
+        shop = Shop(tuple(jobs) or (trial,), tuple(machines), clock=self._clock, now=self._origin)
+        self._machines, self._numbers = machines, {machine.name: number for number, machine in enumerate(machines)}
+        self._flat = flatten_machines(machines, self._origin)
+        self._shop = flatten(shop, "tardiness", self._flat) if jobs else without_jobs(self._flat)
+        machine_states["mounted"] = self._flat.machines["mounted"]
+        self._floor = rebuilt(self._shop, job_states, machine_states, totals)
+        self._list(jobs)
+
+    def _flattened(self, jobs: list[Job]) -> ShopArrays:
+        return flatten(
+            Shop(tuple(jobs), tuple(self._machines), clock=self._clock, now=self._origin), "tardiness", self._flat
+        )
+
+    def _list(self, jobs: list[Job]) -> None:
+        self._jobs, self._present = jobs, {job.name: index for index, job in enumerate(jobs)}
+
+    def _forget_if_gone(self, job: str) -> None:
+        if self._floor.jobs["state"][self._present[job]] == GONE:
+            del self._present[job]
+
+    def _mount(self, number: int, operation: Operation) -> None:
+        if operation.family is not None:
+            self._machines[number] = replace(self._machines[number], family=operation.family)
+            self._floor.machines["mounted"][number] = self._flat.family_row(number, operation.family)
+
+    def _next_step(self, index: int) -> Operation:
+        return self._jobs[index].operations[self._floor.jobs["steps"][index]]
+
+    def _idle_names(self) -> list[str]:
+        machines = self._floor.machines
+        return [
+            self._machines[at].name for at in np.flatnonzero((machines["option"] == NONE) & (machines["head"] != NONE))
+        ]
+
+    def _job(self, name: str) -> int:
+        if name not in self._present:
+            raise InputError(f"Job {name} is not in the shop: it has not arrived, or it is done or cancelled.")
+        return self._present[name]
+
+    def _machine(self, name: str) -> int:
+        if name not in self._numbers:
+            raise InputError(f"The shop has no machine {name}.")
+        return self._numbers[name]
+
+    def _free_machine(self, name: str) -> int:
+        status = self._floor.machines[self._machine(name)]
+        for cause, applies in (
+            ("busy", status["option"] != NONE),
+            ("down", status["down_since"] != NONE),
+            ("away", status["away"]),
+        ):
+            if applies:
+                raise InputError(f"Machine {name} is {cause}, so it cannot start anything.")
+        return self._numbers[name]
+
+    def _ticks(self, time: Time) -> int:
+        if isinstance(time, datetime):
+            return self._clock.ticks(time)
+        if not (isinstance(time, Real) and abs(time) <= MAX_TICKS and time == int(time)):
+            raise InputError(f"{time!r} is not a whole number of ticks. For fractions, use a Clock with decimals.")
+        return int(time)
+
+    def _checked(self, time: Time) -> int:
+        if (ticks := self._ticks(time)) < self.now:
+            raise InputError(f"Time cannot go back, from {self._clock.text(self.now)} to {self._clock.text(ticks)}.")
+        return ticks
+
+    def _set(self, now: int) -> None:
+        self._floor.totals["now"] = now - self._origin
+
+
+def _idle(count: int) -> np.ndarray:
+    return table(MACHINE_STATUS, count, down_since=NONE)
+
+
+def _also_on(operation: Operation, machine: str, like: str) -> Operation:
+    if like not in operation.durations:
+        return operation
+    return replace(operation, durations={**operation.durations, machine: operation.durations[like]})
