@@ -17,7 +17,9 @@ def train(
     preset: Annotated[
         str | None, Option(help="Settings to start from: classic, flexible, plant, ppo, live or l2d.")
     ] = None,
-    method: Annotated[str | None, Option(help="imitation (the default), ppo, or both in order: imitation,ppo.")] = None,
+    method: Annotated[
+        str | None, Option(help="imitation (the default), ppo, evolution, or several in order: imitation,ppo.")
+    ] = None,
     shops: Annotated[
         str | None, Option(help="A folder of shops, or kinds to generate: classic,two-stage,flexible,plant.")
     ] = None,
@@ -41,7 +43,7 @@ def train(
     workers: Annotated[int | None, Option(help="Cores that gather experience; all by default.")] = None,
     cluster: Annotated[str | None, Option(help="Gather experience on this Ray cluster: HOST:PORT.")] = None,
 ) -> None:
-    """Train a dispatching policy, by imitating the search or by PPO. Run it with `solve --policy FILE`."""
+    """Train a dispatching policy, by imitation, PPO or evolution strategies. Run it with `solve --policy FILE`."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphshop.dispatch.policy_file import Design
 from graphshop.runtime.errors import InputError
 
-METHODS = ("imitation", "ppo")
+METHODS = ("imitation", "ppo", "evolution")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,9 @@ class Settings:
     teacher_effort: int | None = None  # iterations of search for each operation; live, generations of tuning
     tolerance: float = 0.5  # a candidate that costs this many mean operations is e times less likely in the label
 
+    # Evolution
+    spread: float = 0.02  # of the changes that are tried on each weight
+
     # PPO
     epochs: int = 1
     clip: float = 0.2
@@ -52,6 +55,7 @@ class Settings:
             "teacher_effort",
             "learning_rate",
             "tolerance",
+            "spread",
             "clip",
         ):
             value = getattr(self, name)

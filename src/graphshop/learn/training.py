@@ -14,7 +14,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from graphshop.dispatch.policy_file import PolicyFile, read_policy
-from graphshop.learn import imitation, ppo
+from graphshop.learn import evolution, imitation, ppo
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.course import Course, WholeShops
@@ -31,6 +31,7 @@ _EXAMS = 10  # in each stage
 _WARM_UP = 0.02
 _LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
     "imitation": (imitation.imitate, imitation.LEARNING_RATE),
+    "evolution": (evolution.evolve, evolution.LEARNING_RATE),
     "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
 }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshop.dispatch.graph_view import MAX_FEATURES
+from graphshop.learn.evolution import Duel, ascent, direction
 from graphshop.runtime.compiling import kernel
 from graphshop.runtime.lanes import if_above, load, run_sums, store
 from graphshop.runtime.workers import Workers
@@ -14,13 +15,13 @@ from graphshop.simulate.chooser import DECISIONS_AT_ONCE, CompiledChooser
 from graphshop.simulate.comparison import Runner
 from graphshop.simulate.features import INDEX, describe_option, shortlist
 from graphshop.simulate.floor import Floor
-from graphshop.simulate.simulation import Simulation
+from graphshop.simulate.simulation import Measures, Simulation
 from graphshop.simulate.world import World, begin, next_decision
 
 _INPUTS, _HIDDEN = 34, 16
 _BIAS, _OUTPUT, _DIRECT = _INPUTS, _INPUTS + 1, _INPUTS + 2  # rows of the weights; from _DIRECT on, a linear term
 _PAIRS = 16
-_SPREAD, _RATE = 0.05, 0.015
+_SPREAD, _RATE, _DECAY = 0.12, 0.1, 0.02
 
 
 def first_weights(rng: np.random.Generator) -> np.ndarray:
@@ -50,38 +51,33 @@ class Formula(CompiledChooser):
 
 @dataclass(frozen=True)
 class _Contest:
-    """Two opposite changes on one stream. How much better the first does, as a log ratio."""
-
     runners: Sequence[Runner]
     weights: np.ndarray
 
-    def __call__(self, seed: int) -> float:
-        runner, change = self.runners[seed % len(self.runners)], _SPREAD * _direction(seed, self.weights)
-        plus, minus = (runner((Formula(self.weights + sign * change), seed)) for sign in (1, -1))
-        # A little flow time keeps the ratio finite, and gives a slope where no job is late.
-        return float(np.log((minus.tardiness + 0.01 * minus.flow_time) / (plus.tardiness + 0.01 * plus.flow_time)))
+    def __call__(self, seed: int) -> Duel:
+        runner = self.runners[seed % len(self.runners)]
+        change = _SPREAD * direction(seed, {"weights": self.weights})["weights"]
+        plus, minus = (cost_of(runner((Formula(self.weights + sign * change), seed))) for sign in (1, -1))
+        return Duel(seed, float(np.log(minus / plus)), 0)
 
 
-def evolve(
+def cost_of(run: Measures) -> float:
+    """A little flow time keeps ratios finite, and gives a slope where no job is late."""
+    return run.tardiness + 0.01 * run.flow_time + 1e-9
+
+
+def tune(
     state: dict[str, np.ndarray], runners: Sequence[Runner], generations: int, seed: int, pool: Workers
 ) -> Iterator[int]:
-    """Antithetic evolution strategies with momentum (Salimans et al. 2017), in place. Yields each generation's number."""
+    """Improve state["weights"] in place. Yields each generation's number."""
     for generation in range(int(state["generation"][0]) + 1, generations + 1):
-        weights, seeds = (
-            state["weights"],
-            np.random.default_rng([seed, generation]).integers(2**62, size=_PAIRS).tolist(),
-        )
-        gains = np.array(list(pool.map(_Contest(runners, weights), seeds)))
-        gains = np.tanh(gains / (1.5 * np.abs(gains).mean() + 1e-12))
-        gradient = sum(float(gain) * _direction(each, weights) for gain, each in zip(gains, seeds, strict=True))
-        state["momentum"] = (0.8 * state["momentum"] + 0.2 * gradient / _PAIRS**0.5).astype(np.float32)
-        rate = _RATE * min(1.0, 0.1 + 1.3 * (1 - generation / generations))
-        state["weights"], state["generation"] = weights + rate * state["momentum"], np.array([generation])
+        weights = state["weights"]
+        seeds = np.random.default_rng([seed, generation]).integers(2**62, size=_PAIRS).tolist()
+        upwards = ascent(list(pool.map(_Contest(runners, weights), seeds)), {"weights": weights})["weights"]
+        # Noise would carry the weights ever further, so they decay a little.
+        rate = _RATE * (1 - generation / (generations + 1))
+        state["weights"], state["generation"] = weights + rate * (upwards - _DECAY * weights), np.array([generation])
         yield generation
-
-
-def _direction(seed: int, like: np.ndarray) -> np.ndarray:
-    return np.random.default_rng([seed, 1]).standard_normal(like.shape, np.float32)
 
 
 @kernel

@@ -1,0 +1,61 @@
+"""Antithetic evolution strategies (Salimans et al. 2017). They tune the greedy policy's true cost, with no labels."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from graphshop.dispatch.policy_file import PolicyFile
+from graphshop.learn.settings import Settings
+from graphshop.learn.steps import Step
+
+LEARNING_RATE = 2e-3
+
+
+class Duel(NamedTuple):
+    seed: int
+    gain: float  # the log of the ratio by which the change beat its opposite
+    decisions: int
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A random change of all weights against its opposite, on one case."""
+
+    policy: PolicyFile
+    spread: float
+    costs: Callable[[Sequence[PolicyFile], int], tuple[list[float], int]]  # and the decisions that they took
+
+    def __call__(self, seed: int) -> Duel:
+        tensors, change = self.policy.tensors, direction(seed, self.policy.tensors)
+        changed = (
+            {name: tensors[name] + step * change[name] for name in tensors} for step in (self.spread, -self.spread)
+        )
+        (plus, minus), decisions = self.costs([replace(self.policy, tensors=each) for each in changed], seed)
+        return Duel(seed, float(np.log(minus / plus)), decisions)
+
+
+def direction(seed: int, like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    rng = np.random.default_rng([seed, 1])
+    return {name: (rng.random(like[name].shape, np.float32) - 0.5) * 12**0.5 for name in sorted(like)}
+
+
+def ascent(duels: Sequence[Duel], like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The changes, each weighted by its gain. Outliers are damped, and entries are about 1 in size."""
+    gains = np.array([duel.gain for duel in duels])
+    gains = np.tanh(gains / (1.5 * np.abs(gains).mean() + 1e-12)) / len(duels) ** 0.5
+    total = {name: np.zeros_like(tensor) for name, tensor in like.items()}
+    for duel, gain in zip(duels, gains.tolist(), strict=True):
+        for name, change in direction(duel.seed, like).items():
+            total[name] += gain * change
+    return total
+
+
+def evolve(network: nn.Module, duels: Sequence[Duel], settings: Settings, rng: np.random.Generator) -> Iterator[Step]:
+    upwards = ascent(duels, {name: tensor.numpy() for name, tensor in network.state_dict().items()})
+    pulls = [(weight * torch.as_tensor(upwards[name])).sum() for name, weight in network.named_parameters()]
+    spread = float(np.mean([abs(duel.gain) for duel in duels]))
+    yield Step(-torch.stack(pulls).sum(), sum(duel.decisions for duel in duels), {"spread of costs": spread})

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_shops import HOUR, MONDAY, random_shop
+
+from graphshop import InputError, check, read_plan, read_shop, replan, solve, write_plan
+
+TUESDAY, QUICK = "2027-03-02 10:00", {"time_limit": 0.3, "workers": 1}
+NOW = MONDAY + 34 * HOUR
+
+
+@pytest.fixture
+def plan(tables):
+    """saw: A 0-10, B 10-20, C 20-30; mill: A 10-15."""
+    folder = tables(operations="job,step,machine,duration,due\nA,1,saw,10,15\nA,2,mill,5,15\nB,1,saw,10,20\nC,1,saw,10,90\n")
+    return solve(read_shop(folder), method="rule:edd")
+
+
+def times(plan):
+    return {task.job + task.step: (task.start, task.end) for task in plan.tasks}
+
+
+@given(seed=st.integers(0, 10**6), share=st.floats(0, 0.99))
+def test_with_no_news_nothing_moves(seed, share):
+    before = solve(random_shop(seed, jobs=8), method="rule:lpt")
+    now = before.shop.now + int(share * (max(before.completions.values()) - before.shop.now))
+    if now < max(before.completions.values()):
+        after = replan(before, before.shop.clock.instant(now))
+        assert check(after) == [] and after.changes.moves == after.changes.orders == ()
+        assert {task for task in before.tasks if task.end > now} <= set(after.tasks) <= set(before.tasks)
+
+
+@settings(max_examples=25)
+@given(seed=st.integers(0, 10**6), share=st.floats(0, 0.99))
+def test_after_any_breakdown_the_plan_is_valid_and_started_work_stays(seed, share):
+    before = solve(random_shop(seed, jobs=8), method="rule:spt")
+    clock, end = before.shop.clock, max(before.completions.values())
+    if (now := before.shop.now + int(share * (end - before.shop.now))) < end:
+        stop = {"machine": "M0", "from": clock.instant(now), "to": clock.instant(now + 7 * clock.unit)}
+        after = replan(before, clock.instant(now), add={"downtime": [stop]}, time_limit=0.05, workers=1)
+        assert check(after) == []
+        assert {task[:4] for task in before.tasks if task.setup_start < now < task.end} <= {task[:4] for task in after.tasks}
+
+
+def test_a_broken_machines_operation_resumes_after_the_repair(plan, tables):
+    after = replan(plan, 4, add=tables("news", downtime="machine,from,to\nsaw,4,7\n"), **QUICK)
+    assert times(after) == {"A1": (0, 13), "A2": (13, 18), "B1": (13, 23), "C1": (23, 33)}
+    assert {order.job: order.after - order.before for order in after.changes.orders} == {"A": 3, "B": 3, "C": 3}
+
+
+def test_a_rush_order_goes_ahead_of_what_can_wait_but_not_inside_the_freeze_window(plan, tables):
+    news = tables("news", operations="job,step,machine,duration,due,weight\nR,1,saw,2,12,100\n")
+    assert times(replan(plan, 4, add=news, **QUICK))["R1"] == (10, 12)
+    frozen = replan(plan, 4, add=news, freeze=10, **QUICK)
+    assert (times(frozen)["B1"], times(frozen)["R1"]) == ((10, 20), (20, 22))
+
+
+def test_an_order_that_fits_behind_moves_nothing_and_gets_its_promise(plan, tables):
+    after = replan(plan, 4, add=tables("news", operations="job,step,machine,duration,due\nN,1,saw,5,99\n"), **QUICK)
+    assert [move.before for move in after.changes.moves] == [None]
+    assert after.changes.orders == (("N", 99, None, 35),)
+
+
+def test_reported_progress_overrules_the_plan(plan, tables):
+    news = tables("news", progress="job,step,status,remaining\nA,1,running,6\nC,1,cancelled,\n")
+    assert times(replan(plan, 12, add=news, **QUICK)) == {"A1": (0, 18), "A2": (18, 23), "B1": (18, 28)}
+
+
+def test_a_pin_holds_through_a_replan_or_the_reason_is_given(tables):
+    plan = solve(read_shop(tables(operations="job,machine,duration,pin start\nA,saw,10,\nB,saw,5,12\n")), iterations=100)
+    assert times(replan(plan, 1, add=tables("short", downtime="machine,from,to\nsaw,2,4\n"), **QUICK))["B0"] == (12, 17)
+    with pytest.raises(InputError, match="pinned to saw at 12, but saw runs job A"):
+        replan(plan, 1, add=tables("long", downtime="machine,from,to\nsaw,2,9\n"), **QUICK)
+
+
+def test_the_examples_events_and_then_a_quiet_day(machine_shop, machine_shop_plan, tmp_path):
+    after = replan(machine_shop_plan, TUESDAY, add=machine_shop / "events", **QUICK)
+    rush = next(job for job in after.shop.jobs if job.name == "WO-24199")
+    assert check(after) == [] and rush.weight == 4 and after.changes.orders[0].job == "WO-24199"
+    assert not any(NOW <= task.start < NOW + 24 * HOUR for task in after.by_machine["VMC-01"])
+    write_plan(after, tmp_path / "plan.json")
+    assert replan(read_plan(tmp_path / "plan.json"), "2027-03-03 08:00").changes.moves == ()
+
+
+def test_time_cannot_go_back(plan):
+    with pytest.raises(InputError, match="before the plan's own now"):
+        replan(replace(plan), -1)
