@@ -14,7 +14,9 @@ NOW = ("--now", "2027-03-01 06:00")
 def test_the_shipped_policy_plans_ta41_without_pytorch(tmp_path):
     program = "import sys; sys.modules['torch'] = None; from graphshop.cli.main import main; main()"
     arguments = ["solve", "ta41", "--method", "policy", "--json", "--out", tmp_path / "plan.csv"]
-    result = json.loads(subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, check=True).stdout)
+    result = json.loads(
+        subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, check=True).stdout
+    )
     rows = list(csv.DictReader((tmp_path / "plan.csv").read_text().splitlines()))
     assert list(rows[0]) == ["job", "step", "machine", "setup_start", "start", "end"] and len(rows) == 600
     assert result["lower_bound"] <= 2005 < result["value"] == max(int(row["end"]) for row in rows) < 1.2 * 2005
@@ -22,7 +24,9 @@ def test_the_shipped_policy_plans_ta41_without_pytorch(tmp_path):
 
 
 def test_solve_edit_by_hand_check_and_replan(run, machine_shop):
-    status, out, err = run("solve", machine_shop / "shop.xlsx", *NOW, "--iterations", 50_000, "--out", "plan.xlsx", "--out", "plan.json")
+    status, out, err = run(
+        "solve", machine_shop / "shop.xlsx", *NOW, "--iterations", 50_000, "--out", "plan.xlsx", "--out", "plan.json"
+    )
     assert status == 0 and "already overdue" in out and "Priority 1 is the highest" in err
     status, out, _ = run("check", machine_shop, "plan.xlsx", *NOW, "--json")
     assert (status, json.loads(out)["value"]) == (0, json.loads(Path("plan.json").read_text())["result"]["value"])
@@ -33,7 +37,19 @@ def test_solve_edit_by_hand_check_and_replan(run, machine_shop):
     status, out, _ = run("check", "plan.json", "edited.xlsx")
     assert status == 1 and f"Job {workbook['Plan']['A2'].value}" in out and "of working time" in out
 
-    status, out, _ = run("replan", "plan.json", "--now", "2027-03-02 10:00", "--add", machine_shop / "events", "--freeze", "4h", "--time", 0.3, "--json")
+    status, out, _ = run(
+        "replan",
+        "plan.json",
+        "--now",
+        "2027-03-02 10:00",
+        "--add",
+        machine_shop / "events",
+        "--freeze",
+        "4h",
+        "--time",
+        0.3,
+        "--json",
+    )
     assert status == 0 and len(json.loads(out)["changes"]["added"]) == 6
 
 
@@ -53,7 +69,9 @@ def test_simulating_a_shop_adds_no_randomness_and_writes_a_valid_plan(run, machi
 
 
 def test_methods_are_compared_with_intervals_and_a_chart(run):
-    arguments = "simulate flexible --jobs 90 --replications 3 --method search --method rule:fifo --json --out a.svg --out a.csv"
+    arguments = (
+        "simulate flexible --jobs 90 --replications 3 --method search --method rule:fifo --json --out a.svg --out a.csv"
+    )
     status, out, _ = run(*arguments.split())
     search, fifo = json.loads(out)["methods"]
     assert status == 0 and search["tardiness"]["mean"] < fifo["tardiness"]["mean"] and fifo["setups"]["margin"] > 0

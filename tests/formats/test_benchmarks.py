@@ -48,7 +48,9 @@ def test_every_public_instance_has_the_size_that_the_bounds_table_gives(data):
     ],
 )
 def test_each_layout_gives_the_same_shop(data, layout, instance, same):
-    assert routes(read_shop(data / "shops/formats" / layout, instance=instance)) == routes(read_shop(data / "shops" / same))
+    assert routes(read_shop(data / "shops/formats" / layout, instance=instance)) == routes(
+        read_shop(data / "shops" / same)
+    )
 
 
 def test_a_file_of_many_names_them(data):

@@ -2,6 +2,7 @@ import csv
 import io
 import random
 import re
+from dataclasses import replace
 from datetime import datetime
 
 import pandas
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_shops import DAY, HOUR, MONDAY, random_shop
 
-from graphshop import InputError, generate_shop, read_shop, solve, write_shop
+from graphshop import InputError, check, generate_shop, read_shop, solve, write_shop
 
 NOW = "2027-03-01 06:00"
 ONE_STEP = "job,machine,duration (h)\nA,saw,1\n"
@@ -19,7 +20,17 @@ ONE_STEP = "job,machine,duration (h)\nA,saw,1\n"
 def essence(shop):
     """All that decides a plan."""
     steps = [
-        (job.name, shop.earliest_start(job), job.due, job.weight, op.durations, op.family, op.setup, op.lag, bool(op.running))
+        (
+            job.name,
+            shop.earliest_start(job),
+            job.due,
+            job.weight,
+            op.durations,
+            op.family,
+            op.setup,
+            op.lag,
+            bool(op.running),
+        )
         for job in shop.jobs
         for op in job.operations
     ]
@@ -37,7 +48,9 @@ def test_the_example_is_read_as_its_readme_describes_it(machine_shop):
 
 def test_a_workbook_a_folder_and_data_frames_give_one_shop(machine_shop):
     frames = {path.stem: pandas.read_csv(path) for path in machine_shop.glob("*.csv")}
-    folder, workbook, framed = (essence(read_shop(source, now=NOW)) for source in (machine_shop, machine_shop / "shop.xlsx", frames))
+    folder, workbook, framed = (
+        essence(read_shop(source, now=NOW)) for source in (machine_shop, machine_shop / "shop.xlsx", frames)
+    )
     assert folder == workbook == framed
 
 
@@ -49,10 +62,18 @@ def german(rows):
 SAVINGS = {
     "german": (german, ";", "cp1252"),
     "unicode text": (lambda rows: rows, "\t", "utf-16"),
-    "titled": (lambda rows: [["Export of 1 March"], [], rows[0], *rows[1:3], [""] * len(rows[0]), *rows[3:], []], ",", "utf-8-sig"),
+    "titled": (
+        lambda rows: [["Export of 1 March"], [], rows[0], *rows[1:3], [""] * len(rows[0]), *rows[3:], []],
+        ",",
+        "utf-8-sig",
+    ),
     "shouting": (lambda rows: [[f" {cell.upper()} " for cell in rows[0]], *rows[1:]], ",", "utf-8"),
     "unsorted": (lambda rows: [rows[0], *random.Random(0).sample(rows[1:], len(rows) - 1)], ",", "utf-8"),
-    "no leading zeros": (lambda rows: [[re.sub(r"^00(\d\d)$", r"\1", cell) for cell in row] for row in rows], ",", "utf-8"),
+    "no leading zeros": (
+        lambda rows: [[re.sub(r"^00(\d\d)$", r"\1", cell) for cell in row] for row in rows],
+        ",",
+        "utf-8",
+    ),
 }
 
 
@@ -75,7 +96,10 @@ def test_the_sap_list_has_the_same_open_operations_and_hours(machine_shop):
 
 
 def test_korean_names_and_headings(tables):
-    folder = tables(encoding="cp949", operations="작업지시,공정순서,설비,가공시간(분)\n주문-가,10,선반1호기,30\n주문-가,20,밀링2호기,45\n")
+    folder = tables(
+        encoding="cp949",
+        operations="작업지시,공정순서,설비,가공시간(분)\n주문-가,10,선반1호기,30\n주문-가,20,밀링2호기,45\n",
+    )
     assert [op.durations for op in read_shop(folder).jobs[0].operations] == [{"선반1호기": 30}, {"밀링2호기": 45}]
 
 
@@ -100,7 +124,9 @@ def test_overnight_shifts_and_overlapping_downtime(tables):
     assert [((a - MONDAY) / HOUR, (b - MONDAY) / HOUR) for a, b in windows] == [(22, 23), (26, 30), (162, 168)]
 
 
-@pytest.mark.parametrize("due", ["2027-03-25", "25.03.2027", "3/25/2027", "25/03/27", "25 Mar 2027", "March 25, 2027", "20270325"])
+@pytest.mark.parametrize(
+    "due", ["2027-03-25", "25.03.2027", "3/25/2027", "25/03/27", "25 Mar 2027", "March 25, 2027", "20270325"]
+)
 def test_a_due_date_without_a_time_means_the_end_of_that_day(tables, due):
     shop = read_shop(tables(operations=ONE_STEP, orders=f'job,due date\nA,"{due}"\n'), now=NOW)
     assert shop.clock.instant(shop.jobs[0].due) == datetime(2027, 3, 26)
@@ -110,10 +136,15 @@ def test_an_ambiguous_date_names_the_flag_that_settles_it(tables):
     folder = tables(operations=ONE_STEP, orders="job,due\nA,03/04/2027 12:00\n")
     with pytest.raises(InputError, match=r'row 2, column "due".*--dates dmy or --dates mdy'):
         read_shop(folder, now=NOW)
-    assert [read_shop(folder, now=NOW, dates=order).jobs[0].due - MONDAY for order in ("mdy", "dmy")] == [3.5 * DAY, 33.5 * DAY]
+    assert [read_shop(folder, now=NOW, dates=order).jobs[0].due - MONDAY for order in ("mdy", "dmy")] == [
+        3.5 * DAY,
+        33.5 * DAY,
+    ]
 
 
-@pytest.mark.parametrize(("ranks", "weights"), [([1, 5, 9], [4, 2, 1]), (range(1, 10), [2 ** (k / 2) for k in range(8, -1, -1)])])
+@pytest.mark.parametrize(
+    ("ranks", "weights"), [([1, 5, 9], [4, 2, 1]), (range(1, 10), [2 ** (k / 2) for k in range(8, -1, -1)])]
+)
 def test_priorities_are_ranks(tables, ranks, weights):
     folder = tables(operations="job,machine,duration,priority\n" + "".join(f"J{rank},saw,1,{rank}\n" for rank in ranks))
     assert [job.weight for job in read_shop(folder).jobs] == pytest.approx(weights)
@@ -138,7 +169,12 @@ def test_all_problems_are_reported_at_once_with_their_places(tables):
 
 
 @pytest.mark.parametrize(
-    "more", [{"machines": "machine,batch capacity\nsaw,4\n"}, {"bom": "parent,child\nA,B\n"}, {"orders": "job,due,predecessor\nA,5,B\n"}]
+    "more",
+    [
+        {"machines": "machine,batch capacity\nsaw,4\n"},
+        {"bom": "parent,child\nA,B\n"},
+        {"orders": "job,due,predecessor\nA,5,B\n"},
+    ],
 )
 def test_batch_machines_and_assemblies_are_refused(tables, more):
     with pytest.raises(InputError, match=r"cannot be planned|one thing at a time|not supported"):
@@ -167,7 +203,7 @@ def test_a_generated_plant_reads_back(tmp_path, name):
 
 @settings(max_examples=25)
 @given(seed=st.integers(0, 10**6))
-def test_any_shop_written_as_a_workbook_has_the_same_plan(tmp_path_factory, seed):
+def test_any_shop_written_as_a_workbook_accepts_the_same_plan(tmp_path_factory, seed):
     write_shop(shop := random_shop(seed), path := tmp_path_factory.mktemp("shop") / "shop.xlsx")
-    found, wanted = (solve(each, method="rule:fifo") for each in (read_shop(path), shop))
-    assert (found.makespan, found.tardiness) == pytest.approx((wanted.makespan, wanted.tardiness))
+    plan, back = solve(shop, method="rule:fifo"), read_shop(path)
+    assert back.jobs == shop.jobs and check(replace(plan, shop=back)) == []

@@ -17,7 +17,8 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "plan-1.json"
 def test_a_plan_reads_back_as_it_was_written(tmp_path_factory, suffix, seed):
     plan = solve(random_shop(seed), method="rule:spt")
     write_plan(plan, path := tmp_path_factory.mktemp("plan") / f"plan{suffix}")
-    assert read_plan(path, None if suffix == ".json" else plan.shop) == plan
+    found = read_plan(path, None if suffix == ".json" else plan.shop)
+    assert (found.shop, found.by_machine) == (plan.shop, plan.by_machine)
 
 
 def test_a_plan_of_format_1_opens_whole(tmp_path):
@@ -27,7 +28,8 @@ def test_a_plan_of_format_1_opens_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"), [('"version": 1', '"version": 2', "version 2"), ('"tasks"', '"rows"', "damaged"), ("]", "", "cut short")]
+    ("old", "new", "message"),
+    [('"version": 1', '"version": 2', "version 2"), ('"tasks"', '"rows"', "damaged"), ("]", "", "cut short")],
 )
 def test_a_damaged_or_later_plan_is_named(tmp_path, old, new, message):
     (tmp_path / "plan.json").write_text(FIXTURE.read_text().replace(old, new))

@@ -28,7 +28,10 @@ def test_edges_are_oriented_as_the_plan_grows():
 def test_setup_times_are_edge_features():
     jobs = [Job(family, [Operation("1", {"m": 1}, family=family)]) for family in "ab"]
     graph = DisjunctiveGraph(Shop(jobs, [Machine("m", changeovers={("a", "b"): 7, ("b", "a"): 2})]))
-    assert dict(zip(map(tuple, graph.edge_index.T.tolist()), graph.edge_features[:, 2].tolist(), strict=True)) == {(0, 1): 7, (1, 0): 2}
+    assert dict(zip(map(tuple, graph.edge_index.T.tolist()), graph.edge_features[:, 2].tolist(), strict=True)) == {
+        (0, 1): 7,
+        (1, 0): 2,
+    }
 
 
 def test_the_critical_path_is_as_long_as_the_plan():

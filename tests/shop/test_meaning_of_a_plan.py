@@ -22,7 +22,9 @@ def test_a_run_starts_at_the_first_instant_really_worked():
 
 
 def test_shifts_repeat_without_end():
-    assert hours([Operation("1", {"m": (100 * 40 + 1) * HOUR})], Machine("m", calendar=EARLY)) == [(6, 6, 100 * 168 + 7)]
+    assert hours([Operation("1", {"m": (100 * 40 + 1) * HOUR})], Machine("m", calendar=EARLY)) == [
+        (6, 6, 100 * 168 + 7)
+    ]
 
 
 def test_a_lag_is_elapsed_time():

@@ -14,7 +14,9 @@ NOW = MONDAY + 34 * HOUR
 @pytest.fixture
 def plan(tables):
     """saw: A 0-10, B 10-20, C 20-30; mill: A 10-15."""
-    folder = tables(operations="job,step,machine,duration,due\nA,1,saw,10,15\nA,2,mill,5,15\nB,1,saw,10,20\nC,1,saw,10,90\n")
+    folder = tables(
+        operations="job,step,machine,duration,due\nA,1,saw,10,15\nA,2,mill,5,15\nB,1,saw,10,20\nC,1,saw,10,90\n"
+    )
     return solve(read_shop(folder), method="rule:edd")
 
 
@@ -41,7 +43,9 @@ def test_after_any_breakdown_the_plan_is_valid_and_started_work_stays(seed, shar
         stop = {"machine": "M0", "from": clock.instant(now), "to": clock.instant(now + 7 * clock.unit)}
         after = replan(before, clock.instant(now), add={"downtime": [stop]}, time_limit=0.05, workers=1)
         assert check(after) == []
-        assert {task[:4] for task in before.tasks if task.setup_start < now < task.end} <= {task[:4] for task in after.tasks}
+        assert {task[:4] for task in before.tasks if task.setup_start < now < task.end} <= {
+            task[:4] for task in after.tasks
+        }
 
 
 def test_a_broken_machines_operation_resumes_after_the_repair(plan, tables):
@@ -69,7 +73,9 @@ def test_reported_progress_overrules_the_plan(plan, tables):
 
 
 def test_a_pin_holds_through_a_replan_or_the_reason_is_given(tables):
-    plan = solve(read_shop(tables(operations="job,machine,duration,pin start\nA,saw,10,\nB,saw,5,12\n")), iterations=100)
+    plan = solve(
+        read_shop(tables(operations="job,machine,duration,pin start\nA,saw,10,\nB,saw,5,12\n")), iterations=100
+    )
     assert times(replan(plan, 1, add=tables("short", downtime="machine,from,to\nsaw,2,4\n"), **QUICK))["B0"] == (12, 17)
     with pytest.raises(InputError, match="pinned to saw at 12, but saw runs job A"):
         replan(plan, 1, add=tables("long", downtime="machine,from,to\nsaw,2,9\n"), **QUICK)

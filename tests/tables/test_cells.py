@@ -10,7 +10,10 @@ from graphshop.tables.dates import parse_date, parse_time_of_day
 from graphshop.tables.numbers import parse_number
 
 
-@pytest.mark.parametrize(("text", "value"), [("1,5", "1.5"), ("1.234,5", "1234.5"), ("1,234.5", "1234.5"), ("1 234", "1234"), ("0,125", "0.125")])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("1,5", "1.5"), ("1.234,5", "1234.5"), ("1,234.5", "1234.5"), ("1 234", "1234"), ("0,125", "0.125")],
+)
 def test_numbers_that_can_mean_only_one_thing(text, value):
     assert parse_number(text) == Decimal(value)
 
@@ -35,12 +38,17 @@ def test_dates_as_people_spell_them(text, value):
     assert parse_date(text) == value
 
 
-@pytest.mark.parametrize(("cell", "hours"), [("6", 6), ("0600", 6), ("10 pm", 22), (0.25, 6), ("24:00", 24), ("12:00 AM", 0)])
+@pytest.mark.parametrize(
+    ("cell", "hours"), [("6", 6), ("0600", 6), ("10 pm", 22), (0.25, 6), ("24:00", 24), ("12:00 AM", 0)]
+)
 def test_times_of_day(cell, hours):
     assert parse_time_of_day(cell) == hours * 3600
 
 
-@pytest.mark.parametrize(("content", "message"), [(b"a,b\n1,2,5\n", "row 2 has 3 cells"), (b'a,b\n"1,2\n', "quote is not closed"), (b"PK\x03\x04cut", "table.csv")])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"a,b\n1,2,5\n", "row 2 has 3 cells"), (b'a,b\n"1,2\n', "quote is not closed"), (b"PK\x03\x04cut", "table.csv")],
+)
 def test_a_broken_table_is_named(tmp_path, content, message):
     (tmp_path / "table.csv").write_bytes(content)
     with pytest.raises(InputError, match=message):

@@ -24,7 +24,6 @@ STATUS = record(
     iteration="i8",
     makespan="i8",
     best="i8",
-    improved_at="i8",
     tenure="f8",
     thrift="f8",  # what a tick more of work costs, against a tick more of path
     # The move chosen so far in this iteration:
@@ -42,7 +41,7 @@ class Walk(NamedTuple):
     spare: np.ndarray
     first_option: np.ndarray
     options: np.ndarray
-    last_ops: np.ndarray  # where a longest path can end
+    exits: np.ndarray  # the anchors at which a longest path can end, behind their `prev`
     path: np.ndarray
     heads: np.ndarray
     tabu: np.ndarray  # hashed: the iteration until which an arc, or an operation's machine, may not come back

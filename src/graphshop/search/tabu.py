@@ -23,7 +23,7 @@ from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.calendar import FOREVER
 from graphshop.shop.solution import Solution, decode
 
-TUNE = {"tenure": 1.0, "thrift": 0.5, "patience": 20000}
+TUNE = {"tenure": 1.0, "thrift": 0.5}
 
 
 def tabu_search(
@@ -35,12 +35,21 @@ def tabu_search(
     return decode(shop, walk.best_order, walk.best_choice)
 
 
-def start_walk(shop: ShopArrays, order: np.ndarray, choice: np.ndarray, seed: int) -> Walk:
-    count = len(order)
+def start_walk(
+    shop: ShopArrays,
+    order: np.ndarray,
+    choice: np.ndarray,
+    seed: int,
+    borders: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Walk:
+    """For a part of a larger plan, `borders` are the heads and the tails of each machine and then each job."""
+    count, job_anchors = len(order), len(order) + len(shop.machines)
     durations = shop.options["duration"] + shop.ops["setup"][shop.options["op"]]
     nodes = link_nodes(NODE, shop, order, choice)
     nodes["duration"][:count], nodes["lag"][1:count] = durations[choice], shop.ops["lag"][:-1]
-    nodes["end"][-len(shop.jobs) :] = shop.jobs["ready"]
+    nodes["end"][job_anchors:], nodes["prev"][job_anchors:] = shop.jobs["ready"], shop.jobs["end_op"] - 1
+    if borders:
+        nodes["end"][count:], nodes["rest"][count:] = borders
     tenure = (10 + min(len(shop.jobs) / len(shop.machines), 20)) * TUNE["tenure"]
     return Walk(
         nodes=nodes,
@@ -48,7 +57,7 @@ def start_walk(shop: ShopArrays, order: np.ndarray, choice: np.ndarray, seed: in
         spare=np.zeros(2 * count + 1, np.uint32),
         first_option=np.append(shop.ops["first_option"], len(durations)),
         options=table(ALTERNATIVE, len(durations), anchor=count + shop.options["machine"], duration=durations),
-        last_ops=(shop.jobs["end_op"] - 1).astype(np.uint32),
+        exits=np.arange(count if borders else job_anchors, len(nodes), dtype=np.uint32),
         path=np.zeros(count, np.uint32),
         heads=np.zeros(count, np.int64),
         tabu=np.zeros(TABU_SLOTS, np.int64),
@@ -93,15 +102,15 @@ def _update_paths(walk: Walk, first: int, last: int) -> None:
         node = nodes[walk.order[np.uint64(last - back)]]
         node.rest = max(job_tail(nodes, node), nodes[node.next].rest) + node.duration
     makespan = 0
-    for op in walk.last_ops:
-        makespan = max(makespan, nodes[op].end)
+    for anchor in walk.exits:
+        makespan = max(makespan, nodes[nodes[anchor].prev].end + nodes[anchor].rest)
     walk.status[0].makespan = makespan
 
 
 @helper
 def _keep_as_best(walk: Walk) -> None:
     status = walk.status[0]
-    status.best, status.improved_at = status.makespan, status.iteration
+    status.best = status.makespan
     for index in range(len(walk.order)):
         walk.best_order[index], walk.best_choice[index] = walk.order[index], walk.nodes[index].option
 
@@ -111,8 +120,9 @@ def _trace_critical_path(walk: Walk) -> int:
     """Write one longest path, drawn at random, into the end of `path`; return where it starts."""
     nodes, count = walk.nodes, len(walk.order)
     op, ties = np.uint32(0), 0
-    for last in walk.last_ops:
-        if nodes[last].end == walk.status[0].makespan:
+    for anchor in walk.exits:
+        last = nodes[anchor].prev
+        if nodes[last].end + nodes[anchor].rest == walk.status[0].makespan:
             ties += 1
             if ties == 1 or uniform(walk.random) * ties < 1:
                 op = last
@@ -133,12 +143,18 @@ def _choose_move(walk: Walk) -> bool:
     status, nodes, path, count = walk.status[0], walk.nodes, walk.path, len(walk.order)
     status.estimate, status.ties = np.inf, 0
     start = first = _trace_critical_path(walk)
-    from_zero = nodes[path[start]].end == nodes[path[start]].duration
+    if start == count:
+        return False
+    # Whether the path begins, and ends, with a time that belongs to the machine and not to the job.
+    front, back = nodes[path[start]], nodes[path[count - 1]]
+    opens = front.prev >= count and front.end - front.duration == nodes[front.prev].end
+    closes = back.next >= count and back.rest - back.duration == nodes[back.next].rest
     for index in range(start, count):
         if index == count - 1 or nodes[path[index]].next != path[index + 1]:
             if index > first:
-                whole = first == start and index == count - 1
-                consider_block(walk, first, index, first == start and from_zero, index == count - 1 and not whole)
+                consider_block(
+                    walk, first, index, first == start and opens, index == count - 1 and closes and first > start
+                )
             first = index + 1
     if len(walk.options) > count:
         for index in range(start, count):

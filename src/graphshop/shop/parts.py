@@ -6,10 +6,14 @@ from graphshop.runtime.records import joined
 from graphshop.shop.arrays import ShopArrays
 
 
-def take_jobs(shop: ShopArrays, chosen: np.ndarray, firsts: np.ndarray | None = None) -> tuple[ShopArrays, np.ndarray]:
-    """A copy of the chosen jobs, from the operations `firsts` on; and where each of its operations came from."""
+def take_jobs(
+    shop: ShopArrays, chosen: np.ndarray, firsts: np.ndarray | None = None, ends: np.ndarray | None = None
+) -> tuple[ShopArrays, np.ndarray]:
+    """A copy of the chosen jobs, perhaps only from `firsts` to `ends`; and where each of its operations came from."""
     jobs = shop.jobs.take(chosen)
-    sources, owners, jobs["end_op"] = _ranges(jobs["first_op"] if firsts is None else firsts, jobs["end_op"])
+    sources, owners, jobs["end_op"] = _ranges(
+        jobs["first_op"] if firsts is None else firsts, jobs["end_op"] if ends is None else ends
+    )
     jobs["first_op"] = np.append(0, jobs["end_op"])[:-1]
     ops = shop.ops.take(sources)
     offered, ops_of, ops["end_option"] = _ranges(ops["first_option"], ops["end_option"])

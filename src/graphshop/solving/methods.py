@@ -61,22 +61,30 @@ def best_rule(run: Run, rules: Sequence[Scorer], budget: Budget) -> None:
 
 
 def sample(run: Run, policy: Scorer, samples: int) -> None:
-    state, complete = dispatch(run.arrays, policy, run.budget.part(_POLICY_ALONE_SHARE))
-    if not complete:
-        rule = every_rule(run.arrays)[0]
-        note = f"Time ran out for the policy after {_progress(run, state.turn)}; "
-        finished = resume(run.arrays, state, rule, run.budget)
-        run.notes.append(note + f"{f'the rule {rule.name}' if finished else 'a simple order'} did the rest.")
-    run.offer(finish_at_once(run.arrays, state))
+    run.notes += _greedy(run, policy, run.budget.part(_POLICY_ALONE_SHARE))
     made = 1 + _offer_all(run, _samples(run, policy, samples), run.budget)
     if made < samples and not run.proven:
         run.notes.append(f"Time allowed {made:,} of the {samples:,} samples.")
 
 
+def _greedy(run: Run, policy: Scorer, budget: Budget) -> list[str]:
+    """Offer the policy's plan, which a rule finishes if need be. Return a note that says so."""
+    state, complete = dispatch(run.arrays, policy, budget)
+    notes = []
+    if not complete:
+        rule, note = every_rule(run.arrays)[0], f"Time ran out for the policy after {_progress(run, state.turn)}; "
+        finished = resume(run.arrays, state, rule, run.budget)
+        notes.append(note + f"{f'the rule {rule.name}' if finished else 'a simple order'} did the rest.")
+    run.offer(finish_at_once(run.arrays, state))
+    return notes
+
+
 def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None, *, exact: bool) -> None:
     best_rule(run, every_rule(run.arrays), run.budget.part(_RULES_SHARE))
-    if policy and not run.proven:
-        _offer_all(run, [(policy, 0.0, 0), *_samples(run, policy, samples)], run.budget.part(_POLICY_SHARE))
+    if policy and not run.proven and not run.budget.spent:
+        budget = run.budget.part(_POLICY_SHARE)
+        _greedy(run, policy, budget)
+        _offer_all(run, _samples(run, policy, samples), budget)
     if exact:
         effort = Effort(run.budget.part(_BEFORE_CP_SAT_SHARE), _BEFORE_CP_SAT_ITERATIONS * len(run.arrays.ops))
     else:
@@ -97,8 +105,11 @@ def _improvements(run: Run, scorer: Scorer, effort: Effort) -> Iterator[Solution
         from graphshop.search.reheating import reheat
 
         return (found.solution for found in reheat(run.arrays, run.best, run.bound, effort, run.workers, run.seed))
+    from graphshop.search import windows
     from graphshop.search.population import evolve
 
+    if windows.is_large(run.arrays):
+        return windows.sweep(run.arrays, run.best, run.bound, effort, run.workers, run.seed)
     fresh = _Sampler(_Rollout(run.arrays, effort.budget), scorer, run.best)
     return evolve(run.arrays, run.best, fresh, run.bound, effort, run.workers, run.seed)
 

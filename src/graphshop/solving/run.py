@@ -9,6 +9,7 @@ from graphshop.dispatch.state import initial_state
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.workers import Workers
 from graphshop.search.bounds import lower_bound
+from graphshop.search.effort import Effort
 from graphshop.shop.arrays import ShopArrays, flatten
 from graphshop.shop.checker import check
 from graphshop.shop.model import Job, Machine, Operation, Shop
@@ -57,9 +58,12 @@ class Run:
         for scorer in scorers:
             scorer.rehearse(toy)
         if searches and self.by_tabu:
+            from graphshop.search import windows
             from graphshop.search.tabu import tabu_search
 
             tabu_search(toy, solution, iterations=1, seed=0)
+            if windows.is_large(self.arrays):
+                next(windows.sweep(toy, solution, 0, Effort(Budget(), 1), Workers(1), 0))
         elif searches:
             from graphshop.search.annealing import anneal
 
