@@ -43,7 +43,10 @@ def peer_run(data, design, training, *, sparse):
         optimizer.step()
         with torch.no_grad():
             out = forward(False)
-        best = min(best, (float(cross_entropy(out[validation], y[validation])), float((out.argmax(1) == y)[test].float().mean())))
+        best = min(
+            best,
+            (float(cross_entropy(out[validation], y[validation])), float((out.argmax(1) == y)[test].float().mean())),
+        )
     return time.perf_counter() - began, best[1]
 
 
@@ -63,7 +66,7 @@ def main():
         for sparse in (False, True):
             seconds, accuracy = peer_run(data, fitted.design, fitted.training, sparse=sparse)
             kind = "sparse" if sparse else "dense"
-            print(f"  PyG, {kind} features: {seconds:.2f} s, accuracy {accuracy:.3f}; we take {ours / seconds:.2f} of that")
+            print(f"  PyG, {kind} features: {seconds:.2f} s, accuracy {accuracy:.3f}; ratio {ours / seconds:.2f}")
 
 
 if __name__ == "__main__":

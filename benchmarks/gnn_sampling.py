@@ -31,7 +31,7 @@ def main():
     epoch(20_000)  # loads the kernels
     small, large = epoch(100_000), epoch(1_000_000)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"2 million edges: {small:.2f} s; 20 million: {large:.2f} s, {large / small:.1f} times as long; peak {peak:.2f} GiB")
+    print(f"2 million edges: {small:.2f} s; 20 million: {large:.2f} s ({large / small:.1f}x); peak {peak:.2f} GiB")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def classic(*routes, **options):
 
 
 def random_shop(seed, *, jobs=5, steps=4, machines=3, plain=False, calendars=True):
-    """Alternatives, revisits, zero durations, releases and lags; unless plain, also families, calendars and running work."""
+    """Alternatives, revisits, zero durations, releases and lags; unless plain, families, calendars and running work."""
     rng = random.Random(seed)
     dated = calendars and not plain and rng.random() < 0.6
     unit, now = (HOUR, MONDAY + rng.randrange(7 * 24) * HOUR) if dated else (1, rng.choice([0, 0, 50]))

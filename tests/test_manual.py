@@ -19,8 +19,8 @@ def python_in(page):
 def test_a_pages_code_runs_and_its_own_assertions_hold(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    assert "assert " in (code := python_in(page))
-    exec(compile(code, page.name, "exec"), {})
+    assert "assert " in python_in(page)
+    exec(compile(python_in(page), page.name, "exec"), {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -29,7 +29,9 @@ def test_a_pages_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize(("name", "least"), [("urgent_jobs", 0.6), ("which_goes_first", 0.8), ("remaining_makespan", 0.7)])
+@pytest.mark.parametrize(
+    ("name", "least"), [("urgent_jobs", 0.6), ("which_goes_first", 0.8), ("remaining_makespan", 0.7)]
+)
 def test_an_example_learns_its_task(name, least, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples/gnn")
     assert runpy.run_path(ROOT / f"examples/gnn/{name}.py")["fitted"].test_mean > least

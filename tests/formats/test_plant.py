@@ -152,7 +152,8 @@ def test_priorities_are_ranks(tables, ranks, weights):
 
 def test_all_problems_are_reported_at_once_with_their_places(tables):
     folder = tables(
-        operations="job,step,work centre,duration (min),family\nA,1,TURN,soon,x\nB,1,TRUN,5,x\nC,1,TURN,5,y\nC,2,TURN,5,x\n",
+        operations="job,step,work centre,duration (min),family\n"
+        "A,1,TURN,soon,x\nB,1,TRUN,5,x\nC,1,TURN,5,y\nC,2,TURN,5,x\n",
         machines="machine,work centre,calendar\nL1,TURN,days\nL2,TURN,nights\n",
         shifts="calendar,days,start,end\ndays,Mon-Fri,06:00,14:00\n",
         setups="from,to,setup time\nx,y,10\n",

@@ -6,7 +6,7 @@ from graphshop.dispatch.features import describe_job, describe_machine, describe
 from graphshop.dispatch.graph_view import MAX_CANDIDATES, MAX_MACHINES
 from graphshop.dispatch.outlook import FRONT, Outlook, refresh
 from graphshop.dispatch.state import NONE, State, soonest_option
-from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.compiling import helper, kernel, signed
 from graphshop.runtime.records import Record
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.timing import setup_time
@@ -63,7 +63,7 @@ def _add_job(shop: ShopArrays, state: State, outlook: Outlook, view: Record, opt
         machine_node = _machine_node(outlook, view, shop.options[option].machine)
         if machine_node == NONE:
             return
-        node = candidate if step == 0 and candidate != NONE else np.int64(view.num_ops)
+        node = candidate if step == 0 and candidate != NONE else signed(view.num_ops)
         view.num_ops = max(view.num_ops, node + 1)
         view.machine_of[node], view.informs[node] = machine_node, before
         if step == 0:

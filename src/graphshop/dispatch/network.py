@@ -58,7 +58,7 @@ def _aligned(*shape: int) -> np.ndarray:
 
 
 def empty_scratch() -> Scratch:
-    return Scratch(*(_aligned(MAX_OPS, WIDTH) for _ in range(6)), scores=np.zeros(MAX_OPS))
+    return Scratch._make([*(_aligned(MAX_OPS, WIDTH) for _ in range(6)), np.zeros(MAX_OPS)])
 
 
 def pack(tensors: Mapping[str, np.ndarray], rounds: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import jinja2
 
 from graphshop.gnn.tasks.fit import Fitted
 
-_SIZE = {"width": 340, "height": 220}
+_SIZE: dict[str, Any] = {"width": 340, "height": 220}
 _POINTS_IN_A_LINE = 400
 _LEGEND = alt.Legend(title=None, orient="bottom", symbolOpacity=1)
 

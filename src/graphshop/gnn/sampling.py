@@ -10,7 +10,7 @@ from torch import Tensor
 from graphshop.gnn.checks import bounded, whole_numbers
 from graphshop.gnn.graph import Graph, Source
 from graphshop.gnn.kernels.layout import MOST_IDS, Links, Rows, as_ids
-from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.compiling import helper, kernel, signed
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.randomness import below, random_state, uniform
 
@@ -97,8 +97,8 @@ def _among(ids: np.ndarray, first: int, last: int, value: int) -> bool:
 def _draw(whole: Rows, receivers: np.ndarray, block: Rows, state: np.ndarray) -> None:
     """Fills block.edges with slots of the whole graph."""
     for row in range(len(receivers)):
-        start, end = np.int64(whole.starts[receivers[row]]), np.int64(whole.starts[receivers[row] + 1])
-        first, last = np.int64(block.starts[row]), np.int64(block.starts[row + 1])
+        start, end = signed(whole.starts[receivers[row]]), signed(whole.starts[receivers[row] + 1])
+        first, last = signed(block.starts[row]), signed(block.starts[row + 1])
         if (last - first) ** 2 < 16 * (end - start) and last - first < end - start:
             for index in range(first, last):  # Floyd's method: its cost does not grow with the degree
                 newest = end - (last - index)

@@ -1,7 +1,7 @@
 """What a policy is trained on: where its experience comes from, and how it is examined."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,9 +17,11 @@ from graphshop.learn.settings import Settings
 from graphshop.learn.shops import Source, open_source
 from graphshop.learn.teacher import Teacher
 from graphshop.runtime.workers import Workers
+from graphshop.shop.arrays import ShopArrays
 
 _EXAM_SEED = 2**62  # training draws its seeds from below this
 _EXAM_SHOPS = 40
+_DUEL_SHOPS = 1500  # they are used again and again, since making one costs as much as a duel on it
 
 
 class Course(Protocol):
@@ -61,8 +63,13 @@ class WholeShops:
         return (1 + sum(roll_out(shop, agent).cost.value for shop in self._exam)) / (1 + sum(self._by_rules))
 
 
+@lru_cache(_DUEL_SHOPS)
+def _drawn(source: Source, seed: int) -> ShopArrays:
+    return source.draw(2**61 + seed)
+
+
 def _duel(source: Source, policies: Sequence[PolicyFile], seed: int) -> tuple[list[float], int]:
-    shop = source.draw(seed)
+    shop = _drawn(source, seed % _DUEL_SHOPS)
     scorers = (CompiledPolicy(policy) if policy.design.compiled else Agent(policy) for policy in policies)
     floor = (
         shop.mean_span * shop.mean_price * (1 if shop.makespan else len(shop.jobs))

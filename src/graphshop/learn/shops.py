@@ -39,7 +39,7 @@ class Generated:
         return flatten(shop, choose_objective(shop, self.objective or usual))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Given:
     shops: tuple[ShopArrays, ...]
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from platformdirs import user_cache_path
 
@@ -23,18 +24,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _SOURCES = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (graphshop[\w.]*) import", re.MULTILINE)
 # Sums may be reordered, so that they vectorise; infinities and NaN keep their meaning.
-_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
+_CONFIG: Any = numba.config
+
+# Casts in compiled code, where both are plain integers to a reader. An unsigned index needs no test for being negative.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+unsigned: Callable[[Any], int] = cast(Any, np.uint32)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    compiled = numba.njit(**_OPTIONS, no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": True})(function)
     if (root := _cache_root()) is not None:
-        others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / _fingerprint(function.__module__))
+        others, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(root / _fingerprint(function.__module__))
         try:
             compiled.enable_caching()
         finally:
-            numba.config.CACHE_DIR = others
+            _CONFIG.CACHE_DIR = others
     return cast(Function, compiled)
 
 

@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
+intrinsic: Any = extending.intrinsic  # its own type counts the context, which callers do not pass
 Count = tuple[int, ...]
 _INT32 = ir.IntType(32)
 _CACHE_LINE_BITS = 512

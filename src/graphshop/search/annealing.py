@@ -73,7 +73,9 @@ def anneal(
         # A short run cannot recover from much heat.
         expected = min(iterations, done / max(budget.share_used, 1e-12))
         hot = unit * heat * TUNE["hot"] * min(1.0, expected / count / TUNE["full"]) + 1e-9
-        status["temperature"] = hot * min(unit * TUNE["cold"] / hot, 0.1) ** progress
+        status["temperature"] = hot * min(unit * TUNE["cold"] / hot, 0.7) ** progress
+        if not shop.makespan:
+            status["guide"] = TUNE["guide"] * status["temperature"] / shop.mean_span
         done += budget.run(advance, stage, first=1 + 100_000 // count)
     if not shop.makespan:
         timetable = open_timetable(shop, best_so_far(), promises)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.runtime.compiling import helper
+from graphshop.runtime.compiling import helper, signed, unsigned
 from graphshop.runtime.randomness import uniform
 from graphshop.runtime.records import Record, record
 from graphshop.search.sequencing import LINKS
@@ -150,7 +150,7 @@ def consider_other_machines(walk: Walk, op: int) -> None:
         surcharge = status.thrift * (duration - node.duration)
         if option == node.option or head + duration + tail + surcharge > status.estimate:
             continue
-        after, following = np.uint32(anchor), nodes[anchor].next
+        after, following = unsigned(anchor), nodes[anchor].next
         while following != anchor and nodes[following].end <= head:
             after, following = following, nodes[following].next
         best_after, shortest = -1, FOREVER
@@ -159,7 +159,7 @@ def consider_other_machines(walk: Walk, op: int) -> None:
             if longest < shortest and not (
                 may_reach(walk, node.job_next, after) or may_reach(walk, following, node.job_prev)
             ):
-                best_after, shortest = np.int64(after), longest
+                best_after, shortest = signed(after), longest
             if following == anchor or nodes[following].rest <= tail:
                 break
             after, following = following, nodes[following].next

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshop.runtime.compiling import helper
+from graphshop.runtime.compiling import helper, signed
 from graphshop.runtime.randomness import below, uniform
 from graphshop.search.timetable import Timetable, edit, job_ready
 from graphshop.shop.arrays import ShopArrays
@@ -17,14 +17,14 @@ def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np
     op, sooner = below(random, count), uniform(random) < 0.5
     waiting = _waiting_operation(shop, timetable, random) if uniform(random) < tune[0] else -1
     if waiting >= 0:
-        op = waiting if sooner else np.int64(nodes[waiting].prev)
+        op = waiting if sooner else signed(nodes[waiting].prev)
     operation, node = shop.ops[op], nodes[op]
     if operation.running:
         return
     if len(timetable.promises) and uniform(random) < 0.2:
         _toggle_holds(shop, timetable, op, random)
         return
-    option, neighbour = np.int64(node.option), op
+    option, neighbour = signed(node.option), op
     choices = operation.end_option - operation.first_option
     if choices > 1 and uniform(random) < tune[1]:
         option = operation.first_option + (option - operation.first_option + 1 + below(random, choices - 1)) % choices
@@ -33,7 +33,7 @@ def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np
     else:
         # Past one neighbour on its machine, and with a chance each time past one more.
         while True:
-            following = np.int64(nodes[neighbour].prev if sooner else nodes[neighbour].next)
+            following = signed(nodes[neighbour].prev if sooner else nodes[neighbour].next)
             if following >= count:
                 break
             neighbour = following
@@ -60,8 +60,8 @@ def _shift(shop: ShopArrays, timetable: Timetable, op: int, option: int, shift: 
     for other in range(lead, trail - step, -step):
         if shop.ops[other].running:
             continue
-        target, choice = nodes[other].begin + shift if whole_job else when, np.int64(nodes[other].option)
-        after = np.int64(nodes[other].prev)
+        target, choice = nodes[other].begin + shift if whole_job else when, signed(nodes[other].option)
+        after = signed(nodes[other].prev)
         if other == op and option != choice:
             choice, after = option, len(timetable.order) + shop.options[option].machine
         after = _place_at(shop, timetable, other, after, target)
@@ -74,10 +74,10 @@ def _place_at(shop: ShopArrays, timetable: Timetable, op: int, near: int, when: 
     """In the ring of `near`, the last node but `op` that begins by `when`. Nothing goes ahead of what is running."""
     nodes, count = timetable.nodes, len(timetable.order)
     while near < count and nodes[near].begin > when and not shop.ops[near].running:
-        near = np.int64(nodes[near].prev)
+        near = signed(nodes[near].prev)
     while True:
-        following = np.int64(nodes[near].next)
-        following = np.int64(nodes[op].next) if following == op else following
+        following = signed(nodes[near].next)
+        following = signed(nodes[op].next) if following == op else following
         if following >= count or (nodes[following].begin > when and not shop.ops[following].running):
             return near
         near = following
@@ -100,10 +100,10 @@ def _waiting_operation(shop: ShopArrays, timetable: Timetable, random: np.ndarra
         if node.prev < count and nodes[node.prev].end > job_ready(shop, timetable, op):
             timetable.spare[found] = op
             found += 1
-            op = np.int64(node.prev)
+            op = signed(node.prev)
         else:
-            op = np.int64(node.job_prev)
-    return np.int64(timetable.spare[below(random, found)]) if found else -1
+            op = signed(node.job_prev)
+    return signed(timetable.spare[below(random, found)]) if found else -1
 
 
 @helper
@@ -113,4 +113,4 @@ def _toggle_holds(shop: ShopArrays, timetable: Timetable, op: int, random: np.nd
     for other in range(op, min(shop.jobs[shop.ops[op].job].end_op, op + 1 + below(random, _DRAG))):
         promise, node = timetable.promises[other], timetable.nodes[other]
         if promise.loose:
-            edit(shop, timetable, other, np.int64(node.prev), np.int64(node.option), 0 if release else promise.start)
+            edit(shop, timetable, other, signed(node.prev), signed(node.option), 0 if release else promise.start)

@@ -6,7 +6,7 @@ before its first step and after its last. Searches extend the node record with t
 
 import numpy as np
 
-from graphshop.runtime.compiling import helper
+from graphshop.runtime.compiling import helper, signed
 from graphshop.runtime.records import table
 from graphshop.shop.arrays import ShopArrays
 
@@ -49,18 +49,18 @@ def repair_order(nodes: np.ndarray, order: np.ndarray, spare: np.ndarray, op: in
     rest. If that includes its tail there is a cycle: the order stays as it was, and the positions are -1.
     """
     node, count = nodes[op], len(order)
-    first = last = np.int64(node.position)
+    first = last = signed(node.position)
     if node.prev < count and nodes[node.prev].position > first:
-        last = np.int64(nodes[node.prev].position)
+        last = signed(nodes[node.prev].position)
     elif node.next < count and nodes[node.next].position < first:
-        first = np.int64(nodes[node.next].position)
+        first = signed(nodes[node.next].position)
     else:
         return first, last
     spare[0], held, kept = order[first], 1, first
     nodes[order[first]].mark = 1
     for position in range(first + 1, last + 1):
         other = order[position]
-        mark = np.int64(nodes[nodes[other].job_prev].mark | nodes[nodes[other].prev].mark)
+        mark = signed(nodes[nodes[other].job_prev].mark | nodes[nodes[other].prev].mark)
         nodes[other].mark = mark
         spare[held], spare[count + kept - first] = other, other
         held += mark

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphshop.runtime.budget import Budget
-from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.compiling import helper, kernel, signed, unsigned
 from graphshop.runtime.randomness import random_state, uniform
 from graphshop.runtime.records import table
 from graphshop.search.moves import (
@@ -119,7 +119,7 @@ def _keep_as_best(walk: Walk) -> None:
 def _trace_critical_path(walk: Walk) -> int:
     """Write one longest path, drawn at random, into the end of `path`; return where it starts."""
     nodes, count = walk.nodes, len(walk.order)
-    op, ties = np.uint32(0), 0
+    op, ties = unsigned(0), 0
     for anchor in walk.exits:
         last = nodes[anchor].prev
         if nodes[last].end + nodes[anchor].rest == walk.status[0].makespan:
@@ -158,7 +158,7 @@ def _choose_move(walk: Walk) -> bool:
             first = index + 1
     if len(walk.options) > count:
         for index in range(start, count):
-            consider_other_machines(walk, np.int64(path[index]))
+            consider_other_machines(walk, signed(path[index]))
     return status.ties > 0 or _choose_any_swap(walk, start)
 
 
@@ -167,7 +167,7 @@ def _choose_any_swap(walk: Walk, start: int) -> bool:
     """Ties can hide every move from the quick test for cycles. This tries each critical arc by the exact one."""
     status, nodes, path = walk.status[0], walk.nodes, walk.path
     for index in range(start, len(path) - 1):
-        op, after, before = np.int64(path[index]), np.int64(path[index + 1]), np.int64(nodes[path[index]].prev)
+        op, after, before = signed(path[index]), signed(path[index + 1]), signed(nodes[path[index]].prev)
         if nodes[op].next == after:
             relink(nodes, op, after)
             acyclic = repair_order(nodes, walk.order, walk.spare, op)[0] >= 0
@@ -192,18 +192,18 @@ def _make_move(walk: Walk) -> tuple[int, int]:
     elif after < count and nodes[after].position > node.position:
         passed = op
         while passed != after:
-            passed = np.int64(nodes[passed].next)
+            passed = signed(nodes[passed].next)
             walk.tabu[slot(op, passed)] = until
     else:
-        passed = np.int64(node.prev)
+        passed = signed(node.prev)
         while passed != after:
             walk.tabu[slot(passed, op)] = until
-            passed = np.int64(nodes[passed].prev)
+            passed = signed(nodes[passed].prev)
     relink(nodes, op, after)
     repair_order(nodes, walk.order, walk.spare, op)
-    first = last = np.int64(node.position)
+    first = last = signed(node.position)
     if old_next < count:
-        first = min(first, np.int64(nodes[old_next].position))
+        first = min(first, signed(nodes[old_next].position))
     if old_prev < count:
-        last = max(last, np.int64(nodes[old_prev].position))
+        last = max(last, signed(nodes[old_prev].position))
     return first, last

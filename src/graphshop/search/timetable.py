@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.runtime.compiling import helper, kernel
+from graphshop.runtime.compiling import helper, kernel, signed, unsigned
 from graphshop.runtime.records import record, table
 from graphshop.search.sequencing import LINKS, link_nodes, relink, repair_order
 from graphshop.shop.arrays import ShopArrays
@@ -15,7 +15,7 @@ MAX_EDITS = 24
 _PIN_PRICE = 1e4  # of a tick by which a pin is missed, in mean prices of a tick
 
 _TIMED = {"begin": "i8", "end": "i8", "window": "i8", "mounted": "i8", "charge": "f8"}
-NODE = record(**_TIMED, **LINKS, stale="?")
+NODE = record(**_TIMED, **LINKS, stale="?", duration="i8", lag="i8")  # the last two serve plain shops
 SAVED = record(**_TIMED, op="i8")
 EDIT = record(op="i8", after="i8", option="i8", hold="i8")
 # In a replan: where an operation was, what moving it costs, and whether it may start sooner than it was to.
@@ -33,6 +33,7 @@ class Timetable(NamedTuple):
     touched: np.ndarray  # the operations that edits made stale
     job_ends: np.ndarray
     ledger: np.ndarray  # one record
+    plain: bool  # then a sweep over all later operations is several times faster than following the change
 
 
 def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | None) -> Timetable:
@@ -40,7 +41,9 @@ def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | 
     nodes = link_nodes(NODE, shop, order, solution.choice)
     nodes["mounted"][count : count + len(shop.machines)] = shop.machines["mounted"]
     nodes["end"][-len(shop.jobs) :] = shop.jobs["ready"]
-    nodes["stale"][:count] = True
+    nodes["duration"][:count] = shop.options["duration"][solution.choice] + shop.ops["setup"]
+    plain = shop.plain and promises is None and not shop.ops["hold"].any()
+    nodes["stale"][:count], nodes["lag"][1:count] = not plain, shop.ops["lag"][:-1]
     timetable = Timetable(
         nodes=nodes,
         order=order.astype(np.uint32),
@@ -51,6 +54,7 @@ def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | 
         touched=np.full(3 * MAX_EDITS, order[0]),
         job_ends=np.zeros(len(shop.jobs), np.int64),
         ledger=table(LEDGER, 1, stale=count),
+        plain=plain,
     )
     retime(shop, timetable)
     return timetable
@@ -67,7 +71,7 @@ def begin_edits(timetable: Timetable) -> None:
 def edit(shop: ShopArrays, timetable: Timetable, op: int, after: int, option: int, hold: int) -> None:
     """Put `op` behind `after`, on the machine of `option`, unless that closes a cycle."""
     nodes, ledger, node = timetable.nodes, timetable.ledger[0], timetable.nodes[op]
-    old_prev, old_next = np.int64(node.prev), np.int64(node.next)
+    old_prev, old_next = signed(node.prev), signed(node.next)
     if ledger.edits == MAX_EDITS or (after == old_prev and hold == shop.ops[op].hold):
         return
     relink(nodes, op, after)
@@ -77,11 +81,17 @@ def edit(shop: ShopArrays, timetable: Timetable, op: int, after: int, option: in
     entry = timetable.edits[ledger.edits]
     entry.op, entry.after, entry.option, entry.hold = op, old_prev, node.option, shop.ops[op].hold
     ledger.edits += 1
-    node.option, shop.ops[op].hold = option, hold
-    for other in (op, old_next, np.int64(node.next)):
+    _assign(shop, timetable, op, option, hold)
+    for other in (op, old_next, signed(node.next)):
         if other < len(timetable.order) and not nodes[other].stale:
             nodes[other].stale, timetable.touched[ledger.stale] = True, other
             ledger.stale += 1
+
+
+@helper
+def _assign(shop: ShopArrays, timetable: Timetable, op: int, option: int, hold: int) -> None:
+    node, operation = timetable.nodes[op], shop.ops[op]
+    node.option, node.duration, operation.hold = option, shop.options[option].duration + operation.setup, hold
 
 
 @kernel
@@ -90,7 +100,11 @@ def retime(shop: ShopArrays, timetable: Timetable) -> None:
     nodes, ledger, count = timetable.nodes, timetable.ledger[0], len(timetable.order)
     position, pending = count, ledger.stale
     for index in range(min(pending, len(timetable.touched))):
-        position = min(position, np.int64(nodes[timetable.touched[index]].position))
+        position = min(position, signed(nodes[timetable.touched[index]].position))
+        nodes[timetable.touched[index]].stale &= not timetable.plain
+    if timetable.plain:
+        _sweep(shop, timetable, position)
+        return
     while pending > 0:
         op = timetable.order[np.uint64(position)]
         node = nodes[op]
@@ -118,6 +132,32 @@ def retime(shop: ShopArrays, timetable: Timetable) -> None:
         if changed and node.next < count and not nodes[node.next].stale:
             nodes[node.next].stale = True
             pending += 1
+
+
+@helper
+def _sweep(shop: ShopArrays, timetable: Timetable, first: int) -> None:
+    nodes, ledger, later = timetable.nodes, timetable.ledger[0], timetable.order[first:]
+    for index in range(len(later)):
+        node, saved = nodes[later[index]], timetable.saved[index]
+        saved.begin, saved.end = node.begin, node.end
+        begin = max(nodes[node.job_prev].end + node.lag, nodes[node.prev].end)
+        node.begin, node.end = begin, begin + node.duration
+    charges, ends = 0.0, 0
+    for index in range(len(shop.jobs)):
+        job = shop.jobs[index]
+        timetable.job_ends[index] = end = nodes[unsigned(job.end_op - 1)].end
+        charges, ends = charges + job.price * max(0, end - job.target), ends + end
+    ledger.saved, ledger.charges, ledger.ends = len(later), charges, ends
+
+
+@helper
+def _undo_sweep(shop: ShopArrays, timetable: Timetable) -> None:
+    later = timetable.order[len(timetable.order) - timetable.ledger[0].saved :]
+    for index in range(len(later)):
+        node, saved = timetable.nodes[later[index]], timetable.saved[index]
+        node.begin, node.end = saved.begin, saved.end
+    for index in range(len(shop.jobs)):
+        timetable.job_ends[index] = timetable.nodes[unsigned(shop.jobs[index].end_op - 1)].end
 
 
 @helper
@@ -151,7 +191,9 @@ def _charge(shop: ShopArrays, timetable: Timetable, op: int, start: int) -> floa
 @helper
 def undo(shop: ShopArrays, timetable: Timetable) -> None:
     nodes, ledger = timetable.nodes, timetable.ledger[0]
-    for index in range(ledger.saved):
+    if timetable.plain:
+        _undo_sweep(shop, timetable)
+    for index in range(0 if timetable.plain else ledger.saved):
         saved = timetable.saved[index]
         node = nodes[saved.op]
         node.begin, node.end, node.charge = saved.begin, saved.end, saved.charge
@@ -162,5 +204,5 @@ def undo(shop: ShopArrays, timetable: Timetable) -> None:
         entry = timetable.edits[index]
         relink(nodes, entry.op, entry.after)
         repair_order(nodes, timetable.order, timetable.spare, entry.op)
-        nodes[entry.op].option, shop.ops[entry.op].hold = entry.option, entry.hold
+        _assign(shop, timetable, entry.op, entry.option, entry.hold)
     ledger.charges, ledger.ends = ledger.charges_before, ledger.ends_before

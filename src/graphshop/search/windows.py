@@ -149,7 +149,7 @@ def _forward(shop: ShopArrays, order: np.ndarray, choice: np.ndarray, heads: np.
 
 @kernel
 def _backward(shop: ShopArrays, order: np.ndarray, choice: np.ndarray, tails: np.ndarray, rests: np.ndarray) -> None:
-    """Move the tails ahead of these operations. The rows of `rests`: from its start; behind it on its machine; in its job."""
+    """Move the tails ahead of these operations. `rests` gets each one's own, its machine's and its job's."""
     for position in range(len(order) - 1, -1, -1):
         operation, option = shop.ops[order[position]], shop.options[choice[order[position]]]
         job = len(shop.machines) + operation.job

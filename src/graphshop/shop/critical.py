@@ -26,7 +26,7 @@ def critical_path(plan: Plan, job: str | None = None) -> list[Task]:
     if job is not None and job not in lasts:
         raise InputError(f"The plan has no job {job}.")
 
-    path = {}
+    path: dict[Task, None] = {}
     task = lasts[job] if job is not None else max(lasts.values(), key=lambda task: task.end, default=None)
     while task is not None and task not in path:
         path[task] = None

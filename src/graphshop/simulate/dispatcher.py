@@ -75,7 +75,7 @@ class Dispatcher:
         return sorted(choices, key=lambda choice: -choice.score)
 
     def arrive(self, job: Job, time: Time) -> None:
-        """A job becomes known. It waits for its release, if that is later; if its first step is running, that goes on."""
+        """A job becomes known. It waits for its release, if that is later. A running first step goes on."""
         now = self._checked(time)
         if job.name in self._present:
             raise InputError(f"Job {job.name} is in the shop already.")

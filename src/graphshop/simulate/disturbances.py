@@ -36,9 +36,9 @@ class Disturbances:
             raise InputError("The noise must be from 0 to 3, and the share of cancelled jobs from 0 to 1.")
         if (self.uptime is None) != (self.repair_time is None):
             raise InputError("Breakdowns need both an uptime and a repair time.")
-        if self.uptime is not None and self.repair_time is not None:
-            if not 0 < self.repair_time <= _LONGEST_REPAIR * self.uptime <= _LONGEST_REPAIR * _MOST_TIME:
-                raise InputError(f"A repair time must be above 0, and at most {_LONGEST_REPAIR} times the uptime.")
+        uptime, repair_time = (1 if time is None else time for time in (self.uptime, self.repair_time))
+        if not 0 < repair_time <= _LONGEST_REPAIR * uptime <= _LONGEST_REPAIR * _MOST_TIME:
+            raise InputError(f"A repair time must be above 0, and at most {_LONGEST_REPAIR} times the uptime.")
 
     def stretches(self, jobs: ShopArrays, keys: np.ndarray, seed: int) -> np.ndarray:
         if not self.noise:

@@ -1,6 +1,7 @@
 """Planning the jobs that are present by annealing, again after each surprise, and following that plan."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def _snapshot(shop: ShopArrays, floor: Floor) -> tuple[ShopArrays, np.ndarray]:
     machines = shop.machines.copy()
     machines["mounted"] = floor.machines["mounted"]
     part = take_jobs(part, np.arange(len(chosen)))[0]  # drops the other options of what is running
-    means = {
+    means: dict[str, Any] = {
         "mean_duration": float(part.ops["shortest"].mean()) or 1.0,
         "mean_price": float(part.jobs["price"].mean()) or 1.0,
     }

@@ -117,7 +117,7 @@ class Arrivals:
             yield Batch(flat, first + np.arange(count))
 
     def _balanced(self, products: ShopArrays, rng: np.random.Generator) -> ShopArrays:
-        """A few routes would load the centres very unevenly. Scale each one's times to within a fifth of the busiest."""
+        """A few routes would load the centres unevenly. Scale each one's times to within a fifth of the busiest."""
         sizes, options = self.scenario.work_centres, products.options
         centre = np.repeat(np.arange(len(sizes)), sizes)[options["machine"]]
         loads = np.bincount(centre, options["share"] * options["duration"], len(sizes)) / sizes

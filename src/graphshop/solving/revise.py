@@ -35,7 +35,7 @@ def revise(
     workers: int | None = None,
     seed: int = 0,
 ) -> Plan:
-    """A plan for `shop` near the previous tasks. Those that were to begin before `freeze_until` move only if they must."""
+    """A plan for `shop` near the previous tasks. Those due to begin before `freeze_until` move only if they must."""
     check_time_limit(time_limit)
     objective = choose_objective(shop, objective)
     arrays = flatten(shop, objective)
@@ -64,8 +64,9 @@ def _promises(
     previous = {(task.job, task.step): (rank, task) for rank, task in enumerate(in_order)}
     promises, ranks = table(PROMISE, len(arrays.ops), option=_NEW), np.full(len(arrays.ops), _NEW)
     unit = arrays.mean_span * arrays.mean_price
-    for op, (job, operation) in enumerate((job, operation) for job in shop.jobs for operation in job.operations):
-        rank, task = previous.get((job.name, operation.step), (_NEW, None))
+    steps = [(job.name, operation) for job in shop.jobs for operation in job.operations]
+    for op, (name, operation) in enumerate(steps):
+        rank, task = previous.get((name, operation.step), (_NEW, None))
         if task is None or operation.running:
             continue
         promise, ranks[op] = promises[op], rank

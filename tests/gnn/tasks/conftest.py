@@ -11,7 +11,8 @@ def clubs(tables):
         rng = np.random.default_rng(seed)
         network = networkx.planted_partition_graph(2, 60, 0.25, 0.01, seed=seed)
         rows = (
-            f"{prefix}{n},{40 + 8 * (n >= 60) + rng.normal(0, 8):.1f},{rng.choice(['Seoul', 'Köln'])},{('chess', 'rowing')[n >= 60] * (n % 10 > 0)}\n"
+            f"{prefix}{n},{40 + 8 * (n >= 60) + rng.normal(0, 8):.1f},{rng.choice(['Seoul', 'Köln'])},"
+            f"{('chess', 'rowing')[n >= 60] * (n % 10 > 0)}\n"
             for n in rng.permutation(120).tolist()
         )
         edges = (f"{prefix}{u},{prefix}{v}\n" for u, v in [*network.edges, *list(network.edges)[:5]])

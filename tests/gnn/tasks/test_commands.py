@@ -6,25 +6,49 @@ import pytest
 
 
 def test_two_commands_give_a_score_and_predictions(run, clubs):
-    status, out, err = run("gnn", "fit", clubs(), "--task", "node", "--seeds", 2, "--epochs", 30, "--out", "m", "--curves", "c.svg", "--json")
+    status, out, err = run(
+        "gnn",
+        "fit",
+        clubs(),
+        "--task",
+        "node",
+        "--seeds",
+        2,
+        "--epochs",
+        30,
+        "--out",
+        "m",
+        "--curves",
+        "c.svg",
+        "--json",
+    )
     result = json.loads(out)
-    assert (status, result["metric"]) == (0, "accuracy") and 1 >= result["test_mean"] > result["baseline_mean"] > result["test_std"]
+    assert (status, result["metric"]) == (0, "accuracy") and 1 >= result["test_mean"] > result[
+        "baseline_mean"
+    ] > result["test_std"]
     assert "Label: club (2 classes; 108 of 120" in err and "validation accuracy" in Path("c.svg").read_text()
     status, out, _ = run("gnn", "predict", "m", clubs())
     assert status == 0 and {row["id"] for row in csv.DictReader(out.splitlines())} == {f"p{n}" for n in range(120)}
 
 
 def test_a_sweep_writes_a_ranked_table_and_a_chart(run, clubs):
-    arguments = "--task node --vary layer=gcn,sage --vary augment=none,degree --set epochs=3 --workers 1 --out t.csv --out t.svg"
-    assert run("gnn", "sweep", clubs(), *arguments.split())[0] == 0
+    arguments = "--task node --vary layer=gcn,sage --vary augment=none,degree --set epochs=3 --workers 1"
+    assert run("gnn", "sweep", clubs(), *arguments.split(), "--out", "t.csv", "--out", "t.svg")[0] == 0
     scores = [float(row[1]) for row in list(csv.reader(Path("t.csv").read_text().splitlines()))[1:]]
-    assert len(scores) == 4 and scores == sorted(scores, reverse=True) and "layer=sage augment=degree" in Path("t.svg").read_text()
+    assert (
+        len(scores) == 4
+        and scores == sorted(scores, reverse=True)
+        and "layer=sage augment=degree" in Path("t.svg").read_text()
+    )
 
 
 def test_the_diagnosis_has_its_three_parts_and_keeps_names_as_text(run, clubs):
     assert run("gnn", "diagnose", clubs(prefix="<b>"))[0] == 0
     page = Path("diagnosis.html").read_text()
-    assert all(part in page for part in ("Expressiveness", "Over-smoothing", "Over-squashing", "&lt;b&gt;")) and "<b>" not in page
+    assert (
+        all(part in page for part in ("Expressiveness", "Over-smoothing", "Over-squashing", "&lt;b&gt;"))
+        and "<b>" not in page
+    )
 
 
 @pytest.mark.parametrize(

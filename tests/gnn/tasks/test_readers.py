@@ -26,7 +26,9 @@ def test_public_data_has_its_published_size(data, name, graphs, nodes, edges):
 
 
 def test_tables_with_any_ids_as_a_spreadsheet_saves_them(tables):
-    folder = tables(encoding="cp1252", nodes="ID;Größe\r\nZoë;1,5\r\nNA;\r\n007;2\r\n", edges="From;To\r\n007;Zoë\r\n\r\nNA;007\r\n")
+    folder = tables(
+        encoding="cp1252", nodes="ID;Größe\r\nZoë;1,5\r\nNA;\r\n007;2\r\n", edges="From;To\r\n007;Zoë\r\n\r\nNA;007\r\n"
+    )
     data = read_dataset(folder)
     assert data.node_ids == ["Zoë", "NA", "007"] and pairs_of(data.graph) == [(1, 2), (2, 0)]
     assert data.nodes["Größe"].numbers[[0, 2]].tolist() == [1.5, 2]
@@ -51,4 +53,8 @@ def test_smiles_become_graphs_and_an_unreadable_one_is_reported_with_its_row(tab
 def test_graphml(tmp_path):
     networkx.write_graphml(networkx.karate_club_graph(), tmp_path / "karate.graphml")
     data = read_dataset(tmp_path / "karate.graphml")
-    assert (data.graph.num_edges, data.directed, data.nodes["club"].counts) == (78, False, {"Mr. Hi": 17, "Officer": 17})
+    assert (data.graph.num_edges, data.directed, data.nodes["club"].counts) == (
+        78,
+        False,
+        {"Mr. Hi": 17, "Officer": 17},
+    )

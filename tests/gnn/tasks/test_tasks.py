@@ -31,7 +31,13 @@ def test_test_labels_shape_neither_the_weights_nor_the_stopping():
     graph, rng = from_networkx(networkx.karate_club_graph()), np.random.default_rng(0)
     split, labels, x = ["train", "val", "test"] * 11 + ["test"], rng.integers(2, size=34), rng.normal(size=(34, 3))
     one, other = (
-        fit(Dataset(graph, features=x, nodes={"label": given, "split": split}), "node", baseline=False, patience=5, **QUICK).runs[0]
+        fit(
+            Dataset(graph, features=x, nodes={"label": given, "split": split}),
+            "node",
+            baseline=False,
+            patience=5,
+            **QUICK,
+        ).runs[0]
         for given in (labels, np.where(np.array(split) == "test", 1 - labels, labels))
     )
     assert one.curve == other.curve and one.test == pytest.approx(1 - other.test)
@@ -42,7 +48,9 @@ def test_a_quantity_on_nodes_is_learned_in_its_own_units():
     x = rng.normal(size=200)
     price = 5000 + 100 * networkx.to_numpy_array(network) @ x
     data = Dataset(from_networkx(network), nodes={"x": x, "price": price})
-    fitted = fit(data, "node", layer="sage", depth=1, norm="none", dropout=0.0, baseline=False, **QUICK | {"epochs": 100})
+    fitted = fit(
+        data, "node", layer="sage", depth=1, norm="none", dropout=0.0, baseline=False, **QUICK | {"epochs": 100}
+    )
     assert fitted.metric == "r2" and fitted.test_mean > 0.9
     assert np.abs([row[1] for row in fitted.predictor.predict(data).rows] - price).mean() < 40
 
@@ -78,7 +86,9 @@ def test_a_graph_with_too_few_non_edges_says_so():
 def test_labels_on_directed_edges_depend_on_their_direction():
     rng = np.random.default_rng(0)
     rank, ends = rng.normal(size=60), rng.integers(60, size=(2, 400))
-    data = Dataset(Graph(ends, 60), nodes={"rank": rank}, edges={"uphill": rank[ends[0]] < rank[ends[1]]}, directed=True)
+    data = Dataset(
+        Graph(ends, 60), nodes={"rank": rank}, edges={"uphill": rank[ends[0]] < rank[ends[1]]}, directed=True
+    )
     assert fit(data, "edge", layer="sage", baseline=False, **QUICK).test_mean > 0.85
 
 
@@ -88,7 +98,17 @@ def test_graphs_with_a_class_a_quantity_or_several_labels_with_gaps(label, metri
     graphs = batch([cycles(int(size)) if ring else path(int(size)) for size, ring in zip(sizes, is_ring, strict=True)])
     long = [None if at % 5 == 0 else int(size > 15) for at, size in enumerate(sizes)]
     table = {"label": is_ring, "size": sizes + 0.5, "ring": is_ring, "long": long}
-    fitted = fit(Dataset(graphs, graphs=table), "graph", label=label, depth=2, epochs=25, width=16, batch_size=32, learning_rate=0.01, baseline=False)
+    fitted = fit(
+        Dataset(graphs, graphs=table),
+        "graph",
+        label=label,
+        depth=2,
+        epochs=25,
+        width=16,
+        batch_size=32,
+        learning_rate=0.01,
+        baseline=False,
+    )
     assert fitted.metric == metric and fitted.test_mean > 0.85
 
 

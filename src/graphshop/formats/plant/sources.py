@@ -47,7 +47,7 @@ def _from_folder(folder: Path, reading: Reading) -> list[Table]:
     files = table_files(folder)
     if not 0 < len(files) <= MAX_FILES:
         raise InputError(f"{folder} has {len(files):,} CSV files or workbooks. A shop's folder has 1 to {MAX_FILES}.")
-    tables, problems = [], []
+    tables, problems = list[Table](), list[str]()
     for file in files:
         try:
             if reading.mapped.get(name_key(file.stem)) != "ignore":

@@ -96,10 +96,10 @@ def _details(operation: Operation, clock: Clock) -> Row:
         "Setup Family": operation.family or "",
         **_spans({"Setup Time": operation.setup or None, "Lag": operation.lag or None}, clock),
         "Status": "Running" if running else "",
-        **_spans({"Remaining": running and max(operation.durations.values())}, clock),
+        **_spans({"Remaining": max(operation.durations.values()) if running else None}, clock),
         **_spans({"Setup Left": (running and running.setup_left) or None}, clock),
-        "Setup Began": _instant(running and running.setup_start, clock),
-        "Run Began": _instant(running and running.start, clock),
+        "Setup Began": _instant(running.setup_start if running else None, clock),
+        "Run Began": _instant(running.start if running else None, clock),
         "Pin Start": _instant(operation.pin, clock),
     }
 

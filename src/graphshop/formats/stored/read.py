@@ -43,13 +43,7 @@ def plan_from_document(document: Any, source: str, shop: Shop | None = None) -> 
         times = (task[key] for task in document["tasks"] for key in Task._fields[3:])
         fractions = {Decimal(str(time)) for time in times if isinstance(time, Decimal | float)}
         shop = with_decimals(shop, max(map(count_decimals, fractions), default=0))
-        tasks = tuple(
-            Task(
-                *(_name(task[key]) for key in Task._fields[:3]),
-                *(_ticks(task[key], shop.clock) for key in Task._fields[3:]),
-            )
-            for task in document["tasks"]
-        )
+        tasks = tuple(_task(task, shop.clock) for task in document["tasks"])
         return Plan(shop, tasks, result=_result(document.get("result"), shop) if own else None)
 
 
@@ -73,6 +67,11 @@ def with_decimals(shop: Shop, decimals: int) -> Shop:
     document = shop_document(shop)
     document["clock"]["decimals"] = decimals
     return replace(_shop(document), notes=shop.notes)
+
+
+def _task(document: Document, clock: Clock) -> Task:
+    job, step, machine = (_name(document[key]) for key in Task._fields[:3])
+    return Task(job, step, machine, *(_ticks(document[key], clock) for key in Task._fields[3:]))
 
 
 def _name(value: Any) -> str:

@@ -62,7 +62,10 @@ class Column:
         table, columns = self.table, list(self.table.columns)
         columns[self.position] = [c if text else "" for c, text in zip(columns[self.position], self.texts, strict=True)]
         numbers = replace(table, columns=columns).numbers(self.position)
-        refuse(f"{self.where(row)}: {numbers[row]:g} is too large." for row in np.flatnonzero(np.abs(numbers) > 1e30))
+        refuse(
+            f"{self.where(row)}: {numbers[row]:g} is too large."
+            for row in np.flatnonzero(np.abs(numbers) > 1e30).tolist()
+        )
         return numbers
 
 

@@ -51,7 +51,7 @@ def from_tables(tables: Mapping[str, Table], matrix: Path | None, notes: list[st
         graph_ids, graph_columns = Column(graphs, graph_column).names, columns_of(graphs, without=[graph_column])
         index = looked_up(nodes, owner, numbered(graphs, graph_column), graphs.source)
         crossing = np.flatnonzero(index[ends[0]] != index[ends[1]])
-        refuse(f"{edges.where(row)}: this edge joins nodes of two different graphs." for row in crossing)
+        refuse(f"{edges.where(row)}: this edge joins nodes of two different graphs." for row in crossing.tolist())
     elif graphs is not None:
         raise InputError(f'{nodes.source} needs a column "graph", to say where in {graphs.source} each node belongs.')
 
@@ -121,7 +121,7 @@ def looked_up(
     found = np.array([numbers.get(key, -1) for key in _keys(table, column, scope)], np.int64)
     refuse(
         f'{table.where(row, column)}: "{table.columns[column][row]}" is not in {of}.'
-        for row in np.flatnonzero(found < 0)
+        for row in np.flatnonzero(found < 0).tolist()
     )
     return found
 

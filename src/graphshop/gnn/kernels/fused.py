@@ -15,7 +15,10 @@ from graphshop.gnn.kernels.layout import Links, Rows
 from graphshop.runtime.lanes import count
 
 Gradients = tuple[Tensor | None, ...]
-_ABSENT = {torch.float32: np.empty((0, 1), np.float32), torch.float64: np.empty((0, 1), np.float64)}
+_ABSENT: dict[torch.dtype, np.ndarray] = {
+    torch.float32: np.empty((0, 1), np.float32),
+    torch.float64: np.empty((0, 1), np.float64),
+}
 DTYPES = frozenset(_ABSENT)
 _HUGE, _CACHE_LINE = 2**22, 64
 

@@ -100,7 +100,10 @@ class Encoding:
         weight: Tensor | None = None if graph.edge_weight is None else graph.edge_weight.detach().float()
         if self.weight is not None:
             column = _column(self.weight, data.edges, "edges")
-            refuse(f"{column.where(row)}: a weight cannot be negative." for row in np.flatnonzero(column.numbers < 0))
+            refuse(
+                f"{column.where(row)}: a weight cannot be negative."
+                for row in np.flatnonzero(column.numbers < 0).tolist()
+            )
             weight = torch.from_numpy(np.nan_to_num(column.numbers, nan=1)).float()
         return graph._with(graph._links, weight, torch.cat(parts, dim=1).float() if self.edge_width else None)
 

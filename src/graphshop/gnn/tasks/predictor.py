@@ -1,7 +1,7 @@
 """A trained model with all that it needs to answer questions about new data."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ class Predictor(nn.Module):
     def __init__(self, task: str, design: Design, encoding: Encoding, target: Target) -> None:
         super().__init__()
         self.task, self.design, self.encoding, self.target = task, design, encoding, target
-        heads = {
+        heads: dict[str, Callable[[], nn.Module]] = {
             "node": NodeHead,
             "link": lambda: LinkHead(directed=encoding.directed, uses_edges=design.layer != "linear"),
             "edge": lambda: EdgeHead(design.width, encoding.edge_width, target.width),

@@ -38,7 +38,7 @@ def given_splits(columns: Columns) -> list[Split]:
         parts = np.array([_PARTS.get(text.lower(), -2) if text else -1 for text in column.texts])
         refuse(
             f'{column.where(row)}: "{column.texts[row]}" is not train, val or test.'
-            for row in np.flatnonzero(parts == -2)
+            for row in np.flatnonzero(parts == -2).tolist()
         )
         splits.append(Split(*(np.flatnonzero(parts == part) for part in range(3))))
     return splits
