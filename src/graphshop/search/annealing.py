@@ -13,17 +13,10 @@ from graphshop.search.timetable import Timetable, begin_edits, latest_end, open_
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, decode
 
-TUNE = {
-    "hot": 0.7,
-    "cold": 0.02,
-    "critical": 0.5,
-    "machine": 0.3,
-    "far": 0.4,
-    "whole": 0.1,
-    "guide": 0.01,
-    "full": 2000,
-}
-_MAKESPAN_HEAT = 0.15  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
+_HOT, _COLD = 2.0, 0.25  # in what it costs when an average job ends one average operation later
+_GUIDE = 0.12  # the pull on each job's end, against the temperature
+_FULL_RUN = 1000  # iterations for each operation; a shorter run cannot recover from as much heat
+_MAKESPAN_HEAT = 0.04  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
 _POLISH = 0.04  # the last share of a run goes to finishing sooner at the same value
 _STAGES = 100  # the temperature falls at least this often
 
@@ -53,14 +46,12 @@ def anneal(
     shop = shop._replace(ops=shop.ops.copy())
     timetable, random = open_timetable(shop, start, promises), random_state(seed)
     best, count = table(BEST, len(shop.ops)), len(shop.ops)
-    guide = 0.1 / len(shop.jobs) if shop.makespan else TUNE["guide"] * shop.mean_price
-    status = table(STATUS, 1, guide=guide, bound=bound, value=np.inf)
+    status = table(STATUS, 1, guide=0.1 / len(shop.jobs), bound=bound, value=np.inf)
     unit = shop.mean_span * (_MAKESPAN_HEAT if shop.makespan else shop.mean_price)
-    tune = np.array([TUNE[k] for k in ("critical", "machine", "far", "whole")])
     done, stage = 0, max(1, int(min(iterations / _STAGES, 10 * count, 5000)))
 
     def advance(steps: int) -> bool:
-        return _anneal(shop, timetable, status, best, random, steps, tune)
+        return _anneal(shop, timetable, status, best, random, steps)
 
     def best_so_far() -> Solution:
         shop.ops["hold"] = best["hold"]
@@ -70,12 +61,13 @@ def anneal(
         progress = max(done / iterations, budget.share_used) / (1 - _POLISH)
         if progress >= 1:
             break
-        # A short run cannot recover from much heat.
         expected = min(iterations, done / max(budget.share_used, 1e-12))
-        hot = unit * heat * TUNE["hot"] * min(1.0, expected / count / TUNE["full"]) + 1e-9
-        status["temperature"] = hot * min(unit * TUNE["cold"] / hot, 0.7) ** progress
+        hot = heat * _HOT * min(1.0, expected / count / _FULL_RUN) + 1e-9
+        # The last fifth cools far below the rest, to settle in the valley that has been found.
+        cold = min(_COLD, hot / 8) * (0.1 ** (5 * progress - 4) if progress > 0.8 else 1)
+        status["temperature"] = unit * hot * (cold / hot) ** min(1.0, progress / 0.8)
         if not shop.makespan:
-            status["guide"] = TUNE["guide"] * status["temperature"] / shop.mean_span
+            status["guide"] = _GUIDE * status["temperature"] / shop.mean_span
         done += budget.run(advance, stage, first=1 + 100_000 // count)
     if not shop.makespan:
         timetable = open_timetable(shop, best_so_far(), promises)
@@ -93,7 +85,6 @@ def _anneal(
     best: np.ndarray,
     random: np.ndarray,
     steps: int,
-    tune: np.ndarray,
 ) -> bool:
     """Return whether the best value has reached the bound."""
     state, ledger = status[0], timetable.ledger[0]
@@ -102,7 +93,7 @@ def _anneal(
         if state.value <= state.bound:
             break
         begin_edits(timetable)
-        propose(shop, timetable, random, tune)
+        propose(shop, timetable, random)
         if ledger.edits == 0:
             continue
         retime(shop, timetable)

@@ -9,13 +9,14 @@ from graphshop.shop.arrays import ShopArrays
 
 _DRAG = 8  # how many of its job's other steps an operation may take along
 _CHAIN = 100
+_CRITICAL, _OTHER_MACHINE, _FURTHER, _WHOLE_JOB = 0.8, 0.3, 0.35, 0.05  # the chances of each kind of move
 
 
 @helper
-def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np.ndarray) -> None:
+def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray) -> None:
     nodes, count = timetable.nodes, len(timetable.order)
     op, sooner = below(random, count), uniform(random) < 0.5
-    waiting = _waiting_operation(shop, timetable, random) if uniform(random) < tune[0] else -1
+    waiting = _waiting_operation(shop, timetable, random) if uniform(random) < _CRITICAL else -1
     if waiting >= 0:
         op = waiting if sooner else signed(nodes[waiting].prev)
     operation, node = shop.ops[op], nodes[op]
@@ -26,7 +27,7 @@ def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np
         return
     option, neighbour = signed(node.option), op
     choices = operation.end_option - operation.first_option
-    if choices > 1 and uniform(random) < tune[1]:
+    if choices > 1 and uniform(random) < _OTHER_MACHINE:
         option = operation.first_option + (option - operation.first_option + 1 + below(random, choices - 1)) % choices
         shift = int((uniform(random) - 0.5) * 2 * shop.mean_span)
         shift = max(shift, job_ready(shop, timetable, op) - node.begin - 1)
@@ -37,12 +38,12 @@ def propose(shop: ShopArrays, timetable: Timetable, random: np.ndarray, tune: np
             if following >= count:
                 break
             neighbour = following
-            if uniform(random) > tune[2]:
+            if uniform(random) > _FURTHER:
                 break
         if neighbour == op:
             return
         shift = nodes[neighbour].begin - node.begin + (-1 if sooner else 1)
-    _shift(shop, timetable, op, option, shift, uniform(random) < tune[3])
+    _shift(shop, timetable, op, option, shift, uniform(random) < _WHOLE_JOB)
 
 
 @helper

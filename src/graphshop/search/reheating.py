@@ -13,7 +13,7 @@ from graphshop.search.effort import Effort
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution
 
-TUNE = {"run": 10000, "reheat": 0.5}
+_LONGEST_RUN = 12_000  # iterations for each operation
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ def reheat(
     rng, lanes = np.random.default_rng(seed), effort.lanes(workers)
     for number in count():
         length = min(
-            TUNE["run"] * len(shop.ops), np.ceil(effort.iterations_left() / lanes) if effort.repeatable else np.inf
+            _LONGEST_RUN * len(shop.ops), np.ceil(effort.iterations_left() / lanes) if effort.repeatable else np.inf
         )
-        heats = np.ones(lanes) if number == 0 else rng.uniform(TUNE["reheat"], 1, lanes)
+        heats = np.ones(lanes) if number == 0 else rng.uniform(0.5, 1, lanes)
         tasks = [(effort.take(length), int(rng.integers(2**62)), heat) for heat in heats]
         runs = workers.map(_Run(shop, start, bound, effort.budget, promises), tasks)
         best = min(runs, key=lambda run: (round(run.charged, 2), run.solution.cost))

@@ -21,16 +21,17 @@ from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.parts import take_jobs
 from graphshop.shop.solution import Solution, decode
 
-TUNE = {"least": 500, "per_machine": 8, "first": 1.0, "growth": 1.3, "gain": 0.002}
-_LEAST_WINDOWS = 5
+_OPERATIONS_PER_MACHINE = 20  # in a window; with fewer, its fixed ends leave little freedom
+_LEAST_WINDOW, _LEAST_WINDOWS = 2000, 3
+_GOOD_GAIN = 0.002  # after a pass that gains less, windows grow and are searched for longer
 
 
-def window_size(shop: ShopArrays) -> int:
-    return max(TUNE["least"], TUNE["per_machine"] * min(len(shop.machines), len(shop.jobs)))
+def _window_size(shop: ShopArrays) -> int:
+    return max(_LEAST_WINDOW, _OPERATIONS_PER_MACHINE * min(len(shop.machines), len(shop.jobs)))
 
 
 def is_large(shop: ShopArrays) -> bool:
-    return len(shop.ops) >= _LEAST_WINDOWS * window_size(shop)
+    return len(shop.ops) >= _LEAST_WINDOWS * _window_size(shop)
 
 
 class Stretch(NamedTuple):
@@ -45,8 +46,8 @@ def sweep(
     shop: ShopArrays, start: Solution, bound: float, effort: Effort, workers: Workers, seed: int
 ) -> Iterator[Solution]:
     """Yield the solution after each pass over the whole plan. None is worse than the one before."""
-    rng, size, best = np.random.default_rng(seed), window_size(shop), start
-    lanes, depth = min(effort.lanes(workers), max(1, len(shop.ops) // (2 * size))), TUNE["first"]
+    rng, size, best = np.random.default_rng(seed), float(_window_size(shop)), start
+    lanes, depth = min(effort.lanes(workers), max(1, int(len(shop.ops) / size))), 1.0
     heads = np.concatenate([np.zeros(len(shop.machines), np.int64), shop.jobs["ready"]])
     while not effort.spent and best.cost.value > bound:
         whole, choice = Stretch(best.order, heads, np.zeros_like(heads)), best.choice.copy()
@@ -64,8 +65,8 @@ def sweep(
         order, chosen = (np.concatenate(parts) for parts in zip(*passes, strict=True))
         choice[order] = chosen
         before, best = best.cost.value, decode(shop, order, choice)
-        if best.cost.value > before * (1 - TUNE["gain"]):
-            depth *= TUNE["growth"]
+        if best.cost.value > before * (1 - _GOOD_GAIN):
+            depth, size = min(1.3 * depth, 1e3), min(1.1 * size, len(shop.ops))
         yield best
 
 
