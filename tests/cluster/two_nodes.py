@@ -52,7 +52,7 @@ def search(kind, cluster, on_progress=None):
 
 
 def bench_values(cluster):
-    paths = [FOLDER / f"shop{seed}.json" for seed in range(3)]
+    paths = [FOLDER / f"shop{seed}.txt" for seed in range(3)]
     for seed, path in enumerate(paths):
         write_shop(generate_shop(jobs=8, machines=8, seed=seed), path)
     return [row.value for row in bench(paths, {}, {"iterations": 2000}, cluster)]

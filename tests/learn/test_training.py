@@ -35,7 +35,7 @@ def test_advantages_are_those_worked_by_hand():
 def test_training_learns_a_toy_shop_whose_best_action_is_known(tmp_path, method, routes, best):
     shop, out = classic(*routes), tmp_path / "toy.safetensors"
     (tmp_path / "shops").mkdir()
-    write_shop(shop, tmp_path / "shops" / "toy.json")
+    write_shop(shop, tmp_path / "shops" / "toy.txt")
     train(
         Settings(methods=(method,), shops=str(tmp_path / "shops"), decisions=400, round_size=100, batch=16),
         out,
@@ -82,13 +82,13 @@ def test_any_encoder_trains_and_plans(tmp_path, design):
 def test_the_command_writes_curves_and_a_policy_that_solve_runs(tmp_path):
     out, run = tmp_path / "mine.safetensors", CliRunner().invoke
     (tmp_path / "shops").mkdir()
-    write_shop(generate_shop(jobs=50, machines=40), tmp_path / "shops" / "one.json")
-    write_shop(generate_shop(jobs=4, machines=3), tmp_path / "small.json")
+    write_shop(generate_shop(jobs=50, machines=40), tmp_path / "shops" / "one.txt")
+    write_shop(generate_shop(jobs=4, machines=3), tmp_path / "small.txt")
     options = ["--shops", tmp_path / "shops", "--decisions", 100, "--teacher-effort", 1, "--start-from", "classic"]
     assert run(app, ["train", "--out", str(out), *map(str, options)]).exit_code == 0
     assert "imitation/loss" in EventAccumulator(str(tmp_path / "mine.run")).Reload().Tags()["scalars"]
     assert read_policy(out).recipe["after"] == read_policy("classic").recipe
-    assert run(app, ["solve", str(tmp_path / "small.json"), "--method", "policy", "--policy", str(out)]).exit_code == 0
+    assert run(app, ["solve", str(tmp_path / "small.txt"), "--method", "policy", "--policy", str(out)]).exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def train(
         "policy.safetensors"
     ),
     preset: Annotated[
-        str | None, Option(help="Settings to start from: classic, flexible, plant, ppo, live or l2d.")
+        str | None, Option(help="Settings to start from: l2d, or those of a shipped policy, such as ppo.")
     ] = None,
     method: Annotated[
         str | None, Option(help="imitation (the default), ppo, evolution, or several in order: imitation,ppo.")

@@ -70,11 +70,27 @@ class Settings:
             raise InputError(*problems)
 
 
-# What made each shipped policy, and the set-up of L2D (Zhang et al. 2020).
+# What made each shipped policy, in one stage or two; and the set-up of L2D (Zhang et al. 2020).
 PRESETS = {
-    "classic": Settings(decisions=2_000_000),
+    "classic-first": Settings(decisions=2_000_000),
+    "classic": Settings(
+        methods=("evolution",),
+        start_from="classic-first.safetensors",
+        shops="classic,classic,classic,classic,two-stage",
+        jobs=(12, 55),
+        decisions=22_000_000,
+        round_size=30_000,
+        learning_rate=1.2e-3,
+    ),
     "flexible": Settings(shops="flexible", decisions=400_000),
-    "plant": Settings(shops="plant", decisions=400_000),
+    "plant-first": Settings(shops="plant", decisions=400_000),
+    "plant": Settings(
+        methods=("evolution",),
+        start_from="plant-first.safetensors",
+        shops="plant",
+        decisions=6_000_000,
+        round_size=10_000,
+    ),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
     "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=1000, decisions=300_000),
     "l2d": Settings(

@@ -16,7 +16,8 @@ from graphshop.search.tabu import tabu_search
 from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.solution import Solution, best_of, decode
 
-TUNE = {"size": 0.1, "generations": 15, "spread": 0.5, "blend": 0.5}
+_SIZE, _GENERATIONS = 0.1, 15  # the size is in roots of the iterations for each operation
+_SPACING = 0.5  # between survivors at first, against the mean distance
 _TRIAL = 2000  # iterations, to learn how many the time allows
 _MAX_SIZE = 32
 
@@ -63,9 +64,9 @@ def evolve(
     start = best_of(generation([(start,)] * lanes, _TRIAL))
     yield start
     total = effort.iterations_left(lanes * _TRIAL / max(effort.budget.elapsed - before, 1e-6))
-    size = min(_MAX_SIZE, TUNE["size"] * math.sqrt(total / len(shop.ops)))
+    size = min(_MAX_SIZE, _SIZE * math.sqrt(total / len(shop.ops)))
     size = lanes * max(1, round(size / lanes))
-    length = max(100, int(total / size / TUNE["generations"]))
+    length = max(100, int(total / size / _GENERATIONS))
     members = [start]
     spread = 0.0
     for number in count():
@@ -80,14 +81,14 @@ def evolve(
         pool = sorted([*generation(parents, length), *members], key=lambda member: member.cost)
         distances = _distances(shop, pool)
         if number == 0:
-            spread = TUNE["spread"] * distances.mean()
+            spread = _SPACING * distances.mean()
         members = [pool[index] for index in _survivors(distances, size, spread * (1 - effort.share_used))]
         yield members[0]
 
 
 def _between(shop: ShopArrays, one: Solution, other: Solution, rng: np.random.Generator) -> Solution:
     """A solution on a shortest path between two: a blend of two topological orders keeps every arc that they share."""
-    share = rng.uniform(0.5 - TUNE["blend"] / 2, 0.5 + TUNE["blend"] / 2)
+    share = rng.uniform(0.25, 0.75)
     blend = share * one.in_time_order().argsort() + (1 - share) * other.in_time_order().argsort()
     choice = np.where(rng.random(len(shop.jobs))[shop.ops["job"]] < share, one.choice, other.choice)
     return decode(shop, blend.argsort(kind="stable"), choice)

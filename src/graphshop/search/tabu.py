@@ -23,7 +23,7 @@ from graphshop.shop.arrays import ShopArrays
 from graphshop.shop.calendar import FOREVER
 from graphshop.shop.solution import Solution, decode
 
-TUNE = {"tenure": 1.0, "thrift": 0.5}
+_THRIFT = 0.5
 
 
 def tabu_search(
@@ -50,7 +50,7 @@ def start_walk(
     nodes["end"][job_anchors:], nodes["prev"][job_anchors:] = shop.jobs["ready"], shop.jobs["end_op"] - 1
     if borders:
         nodes["end"][count:], nodes["rest"][count:] = borders
-    tenure = (10 + min(len(shop.jobs) / len(shop.machines), 20)) * TUNE["tenure"]
+    tenure = 10 + min(len(shop.jobs) / len(shop.machines), 20)
     return Walk(
         nodes=nodes,
         order=order.astype(np.uint32),
@@ -63,7 +63,7 @@ def start_walk(
         tabu=np.zeros(TABU_SLOTS, np.int64),
         best_order=order.astype(np.uint32),
         best_choice=choice.astype(np.uint32),
-        status=table(STATUS, 1, best=FOREVER, tenure=tenure, thrift=TUNE["thrift"]),
+        status=table(STATUS, 1, best=FOREVER, tenure=tenure, thrift=_THRIFT),
         random=random_state(seed),
     )
 
