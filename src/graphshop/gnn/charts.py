@@ -29,7 +29,7 @@ def lines(series: Mapping[str, Sequence[float]], x: str, y: str, *, first: int =
                 "y:Q",
                 title=y,
                 scale=alt.Scale(type="log" if log else "linear"),
-                axis=alt.Axis(format="~g", tickCount=5),
+                axis=alt.Axis(format="~g" if log else ",~f", tickCount=5),
             ),
             color=alt.Color("series:N", sort=list(series), legend=_LEGEND),
         )

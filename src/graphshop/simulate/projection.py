@@ -31,8 +31,10 @@ def _of_present_jobs(shop: ShopArrays, floor: Floor) -> float:
         else:
             wait = np.inf
             for choice in shop.options[operation.first_option : operation.end_option]:
-                wait = min(wait, busy_for(floor, choice.machine, unit))
-            late += wait + _WAITING * operation.span / unit
+                # In a random order, half of the others would go first.
+                others = floor.machines[choice.machine].queued - choice.share * operation.span
+                wait = min(wait, busy_for(floor, choice.machine, unit) + others / unit / 2)
+            late += wait
         late /= _SOFTNESS
         cost += shop.jobs[job].weight * _SOFTNESS * unit * (max(late, 0.0) + np.log1p(np.exp(-abs(late))))
     return cost
