@@ -23,6 +23,7 @@ def test_training_from_random_weights_comes_near_the_best_rule_of_a_known_case(m
         decisions=24_000,
         round_size=3000,
         teacher_effort=2,
+        gae_lambda=0.5,
         design=Design(rounds=1),
     )
     train(settings, out := tmp_path / "own.safetensors", workers=1)

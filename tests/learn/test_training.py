@@ -1,14 +1,20 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 from random_shops import classic
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from typer.testing import CliRunner
 
-from graphshop import InputError, check, generate_shop, solve, write_shop
+from graphshop import InputError, check, generate_shop, read_shop, solve, write_shop
 from graphshop.cli.main import app
 from graphshop.dispatch.policy_file import read_policy
+from graphshop.dispatch.state import initial_state, next_choice
 from graphshop.learn import PRESETS, Design, Settings, load_policy, train
 from graphshop.learn.ppo import advantages
+from graphshop.shop.arrays import flatten
 
 TINY = {"jobs": (5, 5), "machines": (4, 4), "decisions": 120, "round_size": 80, "batch": 32}
 
@@ -44,9 +50,13 @@ def test_training_learns_a_toy_shop_whose_best_action_is_known(tmp_path, method,
     assert solve(shop, method="policy", policy=out).makespan == best
 
 
-@pytest.mark.parametrize("methods", [("imitation",), ("imitation", "ppo")])
+@pytest.mark.parametrize("methods", [("imitation",), ("imitation", "ppo"), ("evolution",)])
 def test_a_resumed_run_on_other_workers_ends_with_the_same_weights(tmp_path, methods):
-    settings, whole, broken = Settings(methods=methods, **TINY), tmp_path / "a.safetensors", tmp_path / "b.safetensors"
+    settings, whole, broken = (
+        Settings(methods=methods, **{**TINY, "decisions": 400}),
+        tmp_path / "a.safetensors",
+        tmp_path / "b.safetensors",
+    )
     train(settings, whole, workers=1)
 
     def interrupt(report):
@@ -59,7 +69,7 @@ def test_a_resumed_run_on_other_workers_ends_with_the_same_weights(tmp_path, met
     with pytest.raises(InputError, match="Add --resume"):
         train(settings, broken)
     with pytest.raises(InputError, match="was begun with seed = 0"):
-        train(Settings(methods=methods, seed=1, **TINY), broken, resume=True)
+        train(replace(settings, seed=1), broken, resume=True)
     train(settings, broken, workers=2, resume=True)
     assert same_weights(whole, broken)
 
@@ -105,3 +115,37 @@ def test_the_command_writes_curves_and_a_policy_that_solve_runs(tmp_path):
 def test_bad_settings_are_named(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         train(Settings(**{**TINY, **options}), tmp_path / "policy.safetensors", workers=1)
+
+
+def test_evolution_improves_a_random_policy(tmp_path):
+    shops = {"shops": "classic", "jobs": (8, 8), "machines": (6, 6), "round_size": 800, "design": Design(rounds=1)}
+    before, after = (
+        train(
+            Settings(methods=("evolution",), decisions=decisions, learning_rate=0.01, **shops),
+            tmp_path / f"{decisions}.safetensors",
+            workers=1,
+        )
+        for decisions in (1, 30_000)
+    )
+    assert after < 0.97 * before
+
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+OF_FIXTURES = Settings(design=Design(width=6, rounds=1), **TINY)
+
+
+def test_a_policy_of_format_1_still_gives_its_scores():
+    shop = flatten(read_shop("ta01"), "makespan")
+    state = initial_state(shop, non_delay=False)
+    next_choice(shop, state)
+    assert load_policy(FIXTURES / "policy-1.safetensors").scoring(shop, state)() == pytest.approx(
+        [0.378191, 0.392145], abs=1e-5
+    )
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    (tmp_path / "old.run").mkdir()
+    shutil.copy(FIXTURES / "checkpoint-1.safetensors", tmp_path / "old.run/checkpoint.safetensors")
+    reports = []
+    train(OF_FIXTURES, tmp_path / "old.safetensors", resume=True, workers=1, on_round=reports.append)
+    assert reports[0].decisions > 48 and read_policy(tmp_path / "old.safetensors").design == OF_FIXTURES.design

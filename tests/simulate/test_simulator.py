@@ -162,7 +162,7 @@ def test_a_scenario_file_can_draw_its_jobs_from_a_shop(tmp_path):
     [
         ("lode = 1", 'no setting "lode"'),
         ("load = 85", "load must be"),
-        ("load = 'high'", "wrong kind"),
+        ("load = 'high'", "load is of the wrong kind"),
         ("load =", "TOML"),
         ("steps = [2, 30]", "more steps than"),
     ],

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from graphshop import InputError
-from graphshop.tables import read_table
+from graphshop.tables import cell_text, read_table
 from graphshop.tables.cells import CellError
 from graphshop.tables.dates import parse_date, parse_time_of_day
 from graphshop.tables.numbers import parse_number
@@ -16,6 +16,10 @@ from graphshop.tables.numbers import parse_number
 )
 def test_numbers_that_can_mean_only_one_thing(text, value):
     assert parse_number(text) == Decimal(value)
+
+
+def test_padding_is_no_part_of_a_name():
+    assert {cell_text(text) for text in (" WO-1 ", "WO-1\0\0", "WO-1\xa0", '="WO-1"')} == {"WO-1"}
 
 
 def test_a_number_that_could_mean_two_things_names_the_flag():

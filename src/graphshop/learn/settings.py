@@ -92,7 +92,7 @@ PRESETS = {
         round_size=10_000,
     ),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
-    "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=1000, decisions=300_000),
+    "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=800, decisions=240_000),
     "l2d": Settings(
         methods=("ppo",),
         shops="classic",

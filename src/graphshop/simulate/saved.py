@@ -51,7 +51,7 @@ def read_saved(path: str | os.PathLike[str]) -> Saved:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a state that Dispatcher.save wrote.")
     if document.get("version") != VERSION:
-        raise InputError(f"{path} is a state of version {document.get('version')}; this graphshop reads {VERSION}.")
+        raise InputError(f"{path} is a state of version {document.get('version')!r}; this graphshop reads {VERSION}.")
     with damage_named(str(path)):
         jobs, machines, clock, origin = contents_from_document(document)
         job_states, machine_states, totals = (

@@ -128,6 +128,12 @@ def read_scenario(source: str | os.PathLike[str]) -> Scenario:
         base, disturbances = SCENARIOS[like], given.pop("disturbances", {})
         _refuse_unknown(given, Scenario)
         _refuse_unknown(disturbances, Disturbances)
+        if texts := [
+            name for name, value in (given | disturbances).items() if isinstance(value, str) and name != "shop"
+        ]:
+            raise InputError(f"{texts[0]} is of the wrong kind: write it without quotes.")
+        if "jobs" in given:
+            base = base.with_jobs(given["jobs"])
         if "shop" in given:
             from graphshop.formats.read import read_shop
 

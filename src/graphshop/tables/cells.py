@@ -23,7 +23,7 @@ def cell_text(cell: Cell) -> str:
         return cell.isoformat(" ", "seconds" if cell.second else "minutes")
     if not isinstance(cell, str):
         return format(cell, ".15g") if isinstance(cell, float) else str(cell)
-    text = cell.strip()
+    text = cell.rstrip("\0").strip()  # fixed-width exports pad with NUL
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\u200b\ufeff ")
     if text.startswith("'") and text.lstrip("'").startswith(FORMULA_STARTS):

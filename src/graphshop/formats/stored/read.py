@@ -36,7 +36,7 @@ def plan_from_document(document: Any, source: str, shop: Shop | None = None) -> 
     if not is_stored_plan(document):
         raise InputError(f"{source} is not a plan that graphshop saved. Save one with --out plan.json.")
     if document.get("version") != VERSION:
-        raise InputError(f"{source} is a plan of version {document.get('version')}; this graphshop reads {VERSION}.")
+        raise InputError(f"{source} is a plan of version {document.get('version')!r}; this graphshop reads {VERSION}.")
     with damage_named(source):
         own = shop is None
         shop = _shop(document["shop"]) if shop is None else shop
