@@ -1,5 +1,6 @@
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -36,6 +37,7 @@ def outcomes():
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
         settings = {
             "HOME": scratch,
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": scratch,
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",

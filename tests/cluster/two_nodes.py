@@ -3,13 +3,13 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import ray
+from ray.cluster_utils import Cluster
 
 from graphshop import generate_shop, solve, write_shop
 from graphshop.dispatch.policy_file import read_policy
@@ -20,15 +20,7 @@ FOLDER, PORT = Path(sys.argv[1]), sys.argv[2]
 ADDRESS = f"127.0.0.1:{PORT}"
 
 
-def start_node(stack, *options):
-    usual = ["--block", "--node-ip-address=127.0.0.1", "--num-cpus=1", f"--object-store-memory={100 * 2**20}"]
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", *usual, *options]
-    node = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=UNBUFFERED))
-    stack.callback(node.terminate)
-    assert any("Ray runtime started" in line for line in node.stdout)
-
-
-UNBUFFERED = {**os.environ, "PYTHONUNBUFFERED": "1"}
+NODE = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 100 * 2**20, "include_dashboard": False}
 
 
 def where(_):
@@ -85,13 +77,14 @@ def kill_the_second_node(seconds, value):
     """Its raylet is killed as the search reports its first plans, and the head node has to do its tasks."""
     if not (FOLDER / "node killed").exists():
         (FOLDER / "node killed").touch()
-        (second,) = (node for node in ray.nodes() if "node:__internal_head__" not in node["Resources"])
-        subprocess.run(["pkill", "-KILL", "-f", f"raylet.*--node_id={second['NodeID']}"], check=True)
+        nodes.remove_node(second, allow_graceful=False)
 
 
 with ExitStack() as stack:
-    start_node(stack, "--head", f"--port={PORT}", "--include-dashboard=false", "--disable-usage-stats")
-    start_node(stack, f"--address={ADDRESS}")
+    nodes = Cluster()
+    stack.callback(nodes.shutdown)
+    nodes.add_node(**NODE, gcs_server_port=int(PORT))
+    second = nodes.add_node(**NODE)
     with Workers(cluster=ADDRESS) as workers:
         outcomes = {"nodes": len(set(workers.map(where, range(2)))), "squares": list(workers.map(die_once, range(5)))}
         outcomes["tabu"] = search("classic", None), search("classic", ADDRESS)

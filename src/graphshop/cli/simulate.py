@@ -75,9 +75,7 @@ def simulate(
 
     generated = is_scenario(shop)
     asked = method or (["policy", "rules"] if generated and replications != 1 else ["policy"])
-    methods = [
-        name for each in asked for name in ([f"rule:{rule}" for rule in USUAL_RULES] if each == "rules" else [each])
-    ]
+    methods = [name for each in asked for name in (USUAL_RULES if each == "rules" else [each])]
     replications = (_REPLICATIONS if generated else 1) if replications is None else replications
     single = replications == 1 and len(methods) == 1
     refuse_bad_outputs(out or (), SUFFIXES if single else (".csv", ".png", ".svg", ".html"), options.input_files(shop))

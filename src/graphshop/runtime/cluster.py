@@ -24,7 +24,10 @@ class Cluster:
         self._joined = not ray.is_initialized()
         if self._joined:
             _knock(address)
-            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+            try:
+                ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+            except (ray.exceptions.RayError, ConnectionError) as error:
+                raise InputError(f"--cluster {address}: Ray refused the connection. {error}") from error
         self.cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
 
     def map(self, task: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

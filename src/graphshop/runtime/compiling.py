@@ -39,7 +39,7 @@ unsigned: Callable[[Any], int] = cast(Any, np.uint32)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    compiled = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": True})(function)
+    compiled = cast(Any, numba.njit)(**_OPTIONS, no_cfunc_wrapper=True)(function)
     if (root := _cache_root()) is not None:
         others, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(root / _fingerprint(function.__module__))
         try:

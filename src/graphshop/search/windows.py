@@ -51,7 +51,7 @@ def sweep(
     heads = np.concatenate([np.zeros(len(shop.machines), np.int64), shop.jobs["ready"]])
     while not effort.spent and best.cost.value > bound:
         whole, choice = Stretch(best.order, heads, np.zeros_like(heads)), best.choice.copy()
-        lateness, width = rng.random(), int(size * rng.uniform(0.7, 1.3))
+        lateness, width = rng.random(), 1 + int(size * rng.uniform(0.7, 1.3))
         cuts = len(shop.ops) * (np.arange(1, lanes) + rng.uniform(-0.1, 0.1, lanes - 1)) // lanes
         stretches = _split(
             shop,

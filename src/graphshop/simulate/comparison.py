@@ -18,7 +18,9 @@ from graphshop.simulate.scenario import Scenario
 from graphshop.simulate.simulation import Measures, Simulation
 from graphshop.simulate.streams import Arrivals, in_order_of_release, shop_stream
 
-USUAL_RULES = ("fifo", "spt", "wspt", "edd", "cr", "pt+winq+sl", "atc", "atcs", "covert")
+USUAL_RULES = tuple(
+    f"rule:{name}" for name in ("fifo", "spt", "wspt", "edd", "cr", "pt+winq+sl", "atc", "atcs", "covert")
+)
 MAX_REPLICATIONS = 10_000
 _TUNING_SEEDS = range(2**63, 2**63 + 4)  # apart from those of replications and of training
 _TUNING_JOBS = 5000
@@ -45,7 +47,7 @@ class Outcome(NamedTuple):
 
 def compare(
     source: Scenario | Shop,
-    methods: Sequence[str] = ("policy", *(f"rule:{name}" for name in USUAL_RULES)),
+    methods: Sequence[str] = ("policy", *USUAL_RULES),
     *,
     replications: int = 20,
     policy: Policy = None,

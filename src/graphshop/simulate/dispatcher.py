@@ -36,6 +36,9 @@ class Dispatcher:
     An impossible event raises InputError and changes nothing. Jobs that are done are forgotten.
     """
 
+    _shop: ShopArrays
+    _floor: events.Floor
+
     def __init__(
         self,
         machines: Iterable[Machine],

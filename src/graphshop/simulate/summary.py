@@ -23,7 +23,7 @@ def write_comparison(outcomes: Sequence[Outcome], path: str | os.PathLike[str], 
     if Path(path).suffix.lower() == ".csv":
         from graphshop.tables.write import csv_text
 
-        rows = ([outcome.method, number, *run] for outcome in outcomes for number, run in enumerate(outcome.runs))
+        rows = ((outcome.method, number, *run) for outcome in outcomes for number, run in enumerate(outcome.runs))
         write_whole(path, csv_text(["method", "replication", *Measures._fields], rows))
     else:
         from graphshop.runtime.pictures import save_chart

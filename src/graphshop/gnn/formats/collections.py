@@ -31,7 +31,8 @@ def read_linqs(content: Path, **options: Any) -> Dataset:
         nodes={"label": Column(replace(papers, header=(*papers.header[:-1], "label")), last, categorical=True)},
         node_ids=Column(papers, 0).names,
         notes=[
-            f"{cites.where(row)}: names a paper that is not in {content.name}, and was left out." for row in unknown
+            f"{cites.where(row)}: names a paper that is not in {content.name}, and was left out."
+            for row in unknown.tolist()
         ],
     )
 
@@ -60,7 +61,7 @@ def read_tu(adjacency: Path, **options: Any) -> Dataset:
     index = _counted(owners, 0, num_graphs or len(owners), "graph")
     ends = [_counted(edges, end, len(owners), "node") for end in (0, 1)]
     crossing = np.flatnonzero(index[ends[0]] != index[ends[1]])
-    refuse(f"{edges.where(row)}: this edge joins nodes of two different graphs." for row in crossing)
+    refuse(f"{edges.where(row)}: this edge joins nodes of two different graphs." for row in crossing.tolist())
     graph = Graph(ends, len(owners), graph_index=index, num_graphs=num_graphs)
     return Dataset(
         graph,
@@ -76,6 +77,6 @@ def _counted(table: Table, column: int, most: int, what: str) -> np.ndarray:
     numbers = table.numbers(column)
     refuse(
         f'{table.where(row)}: there is no {what} "{table.columns[column][row]}". They count from 1 to {most}.'
-        for row in np.flatnonzero(~((numbers >= 1) & (numbers <= most) & (numbers % 1 == 0)))
+        for row in np.flatnonzero(~((numbers >= 1) & (numbers <= most) & (numbers % 1 == 0))).tolist()
     )
     return numbers.astype(np.int64) - 1

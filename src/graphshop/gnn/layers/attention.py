@@ -80,8 +80,9 @@ class Custom(nn.Module):
         self.heads, self.score = heads, score
 
     def forward(self, senders: Tensor, receivers: Tensor, graph: Graph) -> Tensor:
-        ends = senders.index_select(0, graph.senders), receivers.index_select(0, graph.receivers)
-        scores = self.score(*(end.unflatten(1, (self.heads, -1)) for end in ends), graph.edge_features)
+        sender = senders.index_select(0, graph.senders).unflatten(1, (self.heads, -1))
+        receiver = receivers.index_select(0, graph.receivers).unflatten(1, (self.heads, -1))
+        scores = self.score(sender, receiver, graph.edge_features)
         if scores.shape != (graph.num_edges, self.heads):
             wanted = f"{graph.num_edges} x {self.heads}"
             raise ValueError(f"An attention function returns edges x heads, here {wanted}, not {tuple(scores.shape)}.")
