@@ -4,6 +4,7 @@ python benchmarks/gnn_layers.py skewed|pubmed|memory|batches [--threads N] [--da
 """
 
 import argparse
+import contextlib
 import ctypes
 import re
 import statistics
@@ -34,7 +35,7 @@ def skewed(nodes=50_000, edges=1_000_000):
 
 
 def pubmed(data):
-    """As a first layer meets it: 500 dense features, which need no gradient."""
+    """As a first layer meets it: 500 features, a tenth of them not 0, which need no gradient."""
     ends = np.loadtxt(data / "pubmed/edges.csv", np.int64, delimiter=",", skiprows=1).T
     x = scipy.sparse.load_npz(data / "pubmed/features.npz").toarray()
     return torch.from_numpy(x), torch.from_numpy(np.concatenate([ends, ends[::-1]], axis=1))
@@ -70,7 +71,8 @@ def contenders(x, edge_index):
 
 
 def step(layer, x, graph, gradient):
-    x.grad = None
+    if isinstance(x, torch.Tensor):
+        x.grad = None
     layer.zero_grad()
     layer(x, graph).backward(gradient)
 
@@ -81,16 +83,24 @@ def seconds(function, *arguments):
     return time.perf_counter() - start
 
 
-def compare_layers(x, edge_index, repeats):
+def compare_layers(x, edge_index, repeats, *, sparse=False):
+    """With `sparse`, both libraries also get the features as a sparse matrix, where their layer takes one."""
     gradient = torch.randn(len(x), WIDTH)
-    for name, ways in contenders(x, edge_index).items():
+    for name, layers in contenders(x, edge_index).items():
+        ways = {way: (layer, x, graph) for way, (layer, graph) in layers.items()}
+        for way, (layer, graph) in layers.items() if sparse else ():
+            given = gnn.SparseFeatures(x.numpy()) if way == "ours" else x.to_sparse_csr()
+            with contextlib.suppress(RuntimeError, NotImplementedError):
+                step(layer, given, graph, gradient)
+                ways[f"{way} with sparse x"] = layer, given, graph
         times = {way: [] for way in ways}
         for _ in range(repeats + 1):  # in turns, so that all meet the same noise; the first turn warms up
-            for way, (layer, graph) in ways.items():
-                times[way].append(seconds(step, layer, x, graph, gradient))
+            for way, arguments in ways.items():
+                times[way].append(seconds(step, *arguments, gradient))
         median = {way: 1000 * statistics.median(values[1:]) for way, values in times.items()}
+        ours, theirs = (min(median[way] for way in ways if way.startswith("ours") == mine) for mine in (True, False))
         figures = ", ".join(f"{way} {value:.1f} ms" for way, value in median.items())
-        print(f"{name}: {figures}: {min(median['edge list'], median['CSR']) / median['ours']:.2f}x", flush=True)
+        print(f"{name}: {figures}: best against best {theirs / ours:.2f}x", flush=True)
 
 
 def resident(field):
@@ -154,7 +164,7 @@ def main():
     warnings.filterwarnings("ignore", "Sparse")
     cases = {
         "skewed": lambda: compare_layers(*skewed(), options.repeats),
-        "pubmed": lambda: compare_layers(*pubmed(options.data), options.repeats),
+        "pubmed": lambda: compare_layers(*pubmed(options.data), options.repeats, sparse=True),
         "memory": compare_memory,
         "batches": lambda: compare_batches(options.data, options.repeats),
     }

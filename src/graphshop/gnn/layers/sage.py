@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor, nn
 
 from graphshop.gnn.aggregate import Aggregator, Mean, Sum, aggregator
@@ -40,6 +41,10 @@ class SAGE(MessagePassing):
         return self.neighbours(self.aggregate(senders, graph))
 
     def update(self, own: Tensor, gathered: Tensor) -> Tensor:
-        out = self.own(own).add_(gathered)
+        if isinstance(own, Tensor) and type(self.own) is nn.Linear and not torch.is_autocast_enabled(own.device.type):
+            out = gathered.addmm_(own, self.own.weight.T)  # in place, which saves a pass over fresh memory
+            out = out if self.own.bias is None else out.add_(self.own.bias)
+        else:
+            out = self.own(own).add_(gathered)
         out = out if self.activation is None else self.activation(out)
         return nn.functional.normalize(out, dim=1) if self.normalize else out
