@@ -14,9 +14,14 @@ from graphshop.gnn import Design, Graph, Model, batch
 
 BATCH = 128
 DESIGNS = {
+    "attention, last layer fully adjacent": {
+        "layer": "gat",
+        "attention": "dot",
+        "heads": 2,
+        "augment": "fully_adjacent",
+    },
+    "attention": {"layer": "gat", "attention": "dot", "heads": 2},
     "plain GCN": {},
-    "GCN, last layer fully adjacent": {"augment": "fully_adjacent"},
-    "GAT": {"layer": "gat", "heads": 4},
 }
 
 

@@ -14,7 +14,7 @@ from graphshop.shop.solution import Solution, decode
 from graphshop.solving.run import Run
 
 SEARCHING = ("auto", "search", "exact")
-TEMPERATURE = 0.6
+_TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies differ in how sure they are
 
 # Shares of the time that is left.
 _RULES_SHARE = 0.5
@@ -48,7 +48,7 @@ class _Sampler:
     fallback: Solution
 
     def __call__(self, seed: int) -> Solution:
-        return self.rollout((self.scorer, 1.0, seed)) or self.fallback
+        return self.rollout((self.scorer, 1.0 if isinstance(self.scorer, Rule) else 0.4, seed)) or self.fallback
 
 
 def best_rule(run: Run, rules: Sequence[Scorer], budget: Budget) -> None:
@@ -115,7 +115,10 @@ def _improvements(run: Run, scorer: Scorer, effort: Effort) -> Iterator[Solution
 
 
 def _samples(run: Run, policy: Scorer, samples: int) -> list[tuple[Scorer, float, int]]:
-    return [(policy, TEMPERATURE, run.seed * samples + number) for number in range(1, samples)]
+    return [
+        (policy, _TEMPERATURES[number % len(_TEMPERATURES)], run.seed * samples + number)
+        for number in range(1, samples)
+    ]
 
 
 def _offer_all(run: Run, tasks: list[tuple[Scorer, float, int]], budget: Budget) -> int:
