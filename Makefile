@@ -8,7 +8,7 @@ run: .venv/base-installed
 	$(BIN)/graphshop solve ta41 --method policy --out out/ta41.html --out out/ta41.png --out out/ta41.csv
 
 test: .venv/dev-installed
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -13,8 +13,6 @@ from random_shops import classic
 
 from graphshop import InputError, solve
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:

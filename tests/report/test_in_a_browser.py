@@ -5,10 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from graphshop import Job, Machine, Operation, Shop, generate_shop, solve, write_plan
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium"),
-    pytest.mark.xdist_group("browser"),
-]
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 
 
 @pytest.fixture(scope="module")
