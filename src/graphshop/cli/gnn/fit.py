@@ -115,5 +115,5 @@ def _lines(fitted: "Fitted") -> list[str]:
     if (blind := fitted.baseline_mean) is not None:
         lines.append(f"  Test without the edges: {blind:.3f}")
         if blind >= fitted.test_mean:
-            lines.append("The edges did not help this design. Try --layer sage, or graphshop gnn sweep.")
+            lines.append("The edges did not help this design. graphshop gnn sweep tries others.")
     return lines

@@ -69,6 +69,7 @@ _GRAPHS = {
     "monitor": "score",
     "learning_rate": 0.003,
 }
+_FEW_GRAPHS = {"epochs": 100, "batch_size": 32}  # or there would be too few steps
 
 
 def refuse_unknown(names: Iterable[str]) -> None:
@@ -83,7 +84,7 @@ def settings(problem: Problem, choices: dict[str, Any]) -> tuple[Design, Trainin
     values: dict[str, Any] = {"layer": choices.get("layer", "gin" if task == "graph" else "gcn")}
     words = is_bag_of_words(problem.data.features)
     if task == "graph":
-        values |= _GRAPHS
+        values |= _GRAPHS | (_FEW_GRAPHS if problem.data.graph.num_graphs < 500 else {})
     elif task == "node" and words:
         values |= (
             _WORDS | _WORDS_BY_CHOICE.get(values["layer"], {}) | _WORDS_BY_CHOICE.get(choices.get("connectivity"), {})
