@@ -5,6 +5,7 @@ python benchmarks/gnn_cora_time.py DATA/cora [--threads N]
 
 import argparse
 import time
+import warnings
 
 import numpy as np
 import torch
@@ -55,6 +56,7 @@ def main():
     parser.add_argument("cora")
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "Sparse")
     torch.set_num_threads(options.threads)
     data = gnn.read_dataset(options.cora)
     for layer in ("gcn", "gat"):

@@ -47,7 +47,8 @@ def rollouts():
 
 
 def simulator():
-    for jobs in (3000, 167_000, 1_670_000):
+    compare(Scenario(), ["rule:wspt"], replications=1)  # compiles
+    for jobs in (167_000, 1_670_000):
         taken = seconds(compare, Scenario(jobs=jobs), ["rule:wspt"], replications=1)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{6 * jobs:,} operations under a rule: {taken:.2f} s, {peak:.0f} MiB")
