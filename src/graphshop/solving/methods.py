@@ -18,6 +18,7 @@ _TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies diff
 
 # Shares of the time that is left.
 _RULES_SHARE = 0.5
+_DIVE_SHARE = 0.1
 _POLICY_SHARE = 0.6
 _POLICY_ALONE_SHARE = 0.9
 _BEFORE_CP_SAT_SHARE = 0.2
@@ -81,6 +82,10 @@ def _greedy(run: Run, policy: Scorer, budget: Budget) -> list[str]:
 
 def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None, *, exact: bool) -> None:
     best_rule(run, every_rule(run.arrays), run.budget.part(_RULES_SHARE))
+    if run.by_tabu and not run.arrays.flexible and not run.proven:
+        from graphshop.search.dive import dive
+
+        run.offer(dive(run.arrays, run.bound, run.budget.part(_DIVE_SHARE)) or run.best)
     if policy and not run.proven and not run.budget.spent:
         budget = run.budget.part(_POLICY_SHARE)
         _greedy(run, policy, budget)

@@ -59,8 +59,11 @@ class Run:
             scorer.rehearse(toy)
         if searches and self.by_tabu:
             from graphshop.search import windows
+            from graphshop.search.dive import dive
             from graphshop.search.tabu import tabu_search
 
+            if not self.arrays.flexible:
+                dive(toy, 0, Budget())
             tabu_search(toy, solution, iterations=1, seed=0)
             if windows.is_large(self.arrays):
                 next(windows.sweep(toy, solution, 0, Effort(Budget(), 1), Workers(1), 0))
