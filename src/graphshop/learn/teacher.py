@@ -85,7 +85,7 @@ def _put_next(shop: ShopArrays, timetable: Timetable, last_placed: np.ndarray, o
     choice = shop.options[option]
     begin_edits(timetable)
     edit(shop, timetable, choice.op, last_placed[choice.machine], option, shop.ops[choice.op].hold)
-    retime(shop, timetable)
+    retime(shop, timetable, np.inf)
 
 
 @helper

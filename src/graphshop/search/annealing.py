@@ -15,13 +15,15 @@ from graphshop.shop.solution import Solution, decode
 
 _HOT, _COLD = 2.0, 0.25  # in what it costs when an average job ends one average operation later
 _GUIDE = 0.12  # the pull on each job's end, against the temperature
-_FULL_RUN = 1000  # iterations for each operation; a shorter run cannot recover from as much heat
+_FULL_RUN = 300  # iterations for each operation; a shorter run cannot recover from as much heat
 _MAKESPAN_HEAT = 0.04  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
 _POLISH = 0.04  # the last share of a run goes to finishing sooner at the same value
+_NOTED_PER_STEP = 300  # operations; keeping a record copies them all, so a large shop keeps fewer
+_MARGIN = 0.5  # by which a move's first effects must be too dear to drop it unfinished; in the units of _HOT
 _STAGES = 100  # the temperature falls at least this often
 
 BEST = record(op="i8", option="i8", hold="i8")
-STATUS = record(temperature="f8", guide="f8", bound="f8", value="f8", finish="i8", polishing="?")
+STATUS = record(temperature="f8", guide="f8", margin="f8", bound="f8", value="f8", finish="i8", polishing="?")
 
 
 class Annealed(NamedTuple):
@@ -48,6 +50,8 @@ def anneal(
     best, count = table(BEST, len(shop.ops)), len(shop.ops)
     status = table(STATUS, 1, guide=0.1 / len(shop.jobs), bound=bound, value=np.inf)
     unit = shop.mean_span * (_MAKESPAN_HEAT if shop.makespan else shop.mean_price)
+    # A move that mends a pin is worth any delay, so then each is followed to its end.
+    status["margin"] = np.inf if start.cost.missed else _MARGIN * shop.mean_span * shop.mean_price
     done, stage = 0, max(1, int(min(iterations / _STAGES, 10 * count, 5000)))
 
     def advance(steps: int) -> bool:
@@ -88,20 +92,26 @@ def _anneal(
 ) -> bool:
     """Return whether the best value has reached the bound."""
     state, ledger = status[0], timetable.ledger[0]
-    energy = _note(shop, timetable, status, best)
-    for _ in range(steps):
+    _note(shop, timetable, status, best)
+    energy, noted = _energy(shop, timetable, status), 0
+    for step in range(steps):
         if state.value <= state.bound:
             break
         begin_edits(timetable)
         propose(shop, timetable, random)
         if ledger.edits == 0:
             continue
-        retime(shop, timetable)
+        allowance = -state.temperature * np.log(uniform(random))
+        timed = retime(shop, timetable, (0.0 if state.polishing else allowance) + state.margin)
         worse_value = state.polishing and ledger.charges > ledger.charges_before + _tolerance(ledger.charges_before)
-        if worse_value or _energy(shop, timetable, status) > energy - state.temperature * np.log(uniform(random)):
+        if not timed or worse_value or _energy(shop, timetable, status) > energy + allowance:
             undo(shop, timetable)
-        else:
-            energy = _note(shop, timetable, status, best)
+            continue
+        energy = _energy(shop, timetable, status)
+        if step >= noted + len(best) // _NOTED_PER_STEP or (ledger.charges <= state.bound and not shop.makespan):
+            _note(shop, timetable, status, best)
+            noted = step
+    _note(shop, timetable, status, best)
     return state.value <= state.bound
 
 
@@ -119,9 +129,9 @@ def _energy(shop: ShopArrays, timetable: Timetable, status: np.ndarray) -> float
     return ledger.charges + finish + status[0].guide * ledger.ends
 
 
-@helper
-def _note(shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray) -> float:
-    """Keep the current solution if it is the best so far; return its energy."""
+@kernel
+def _note(shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.ndarray) -> None:
+    """Keep the current solution if it is the best so far."""
     state, value = status[0], timetable.ledger[0].charges + (latest_end(timetable) if shop.makespan else 0)
     margin = _tolerance(value)
     if value < state.value - margin or (value < state.value + margin and latest_end(timetable) < state.finish):
@@ -129,4 +139,3 @@ def _note(shop: ShopArrays, timetable: Timetable, status: np.ndarray, best: np.n
         for index in range(len(best)):
             row = best[index]
             row.op, row.option, row.hold = timetable.order[index], timetable.nodes[index].option, shop.ops[index].hold
-    return _energy(shop, timetable, status)

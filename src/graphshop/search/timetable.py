@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphshop.runtime.bits import trailing_zeros
 from graphshop.runtime.compiling import helper, kernel, signed, unsigned
 from graphshop.runtime.records import record, table
 from graphshop.search.sequencing import LINKS, link_nodes, relink, repair_order
@@ -12,15 +13,16 @@ from graphshop.shop.solution import Solution
 from graphshop.shop.timing import mounted_after, timing
 
 MAX_EDITS = 24
+_LONGEST_SWEEP, _MOST_DELAYED = 1000, 50  # operations
 _PIN_PRICE = 1e4  # of a tick by which a pin is missed, in mean prices of a tick
 
 _TIMED = {"begin": "i8", "end": "i8", "window": "i8", "mounted": "i8", "charge": "f8"}
-NODE = record(**_TIMED, **LINKS, stale="?", duration="i8", lag="i8")  # the last two serve plain shops
+NODE = record(**_TIMED, **LINKS, duration="i8", lag="i8")  # the last two serve plain shops
 SAVED = record(**_TIMED, op="i8")
 EDIT = record(op="i8", after="i8", option="i8", hold="i8")
 # In a replan: where an operation was, what moving it costs, and whether it may start sooner than it was to.
 PROMISE = record(start="i8", option="i8", price="f8", price_per_tick="f8", loose="?")
-LEDGER = record(edits="i8", saved="i8", stale="i8", charges="f8", ends="f8", charges_before="f8", ends_before="f8")
+LEDGER = record(edits="i8", saved="i8", touched="i8", charges="f8", ends="f8", charges_before="f8", ends_before="f8")
 
 
 class Timetable(NamedTuple):
@@ -30,10 +32,11 @@ class Timetable(NamedTuple):
     promises: np.ndarray  # one for each operation, or none
     edits: np.ndarray
     saved: np.ndarray
-    touched: np.ndarray  # the operations that edits made stale
+    touched: np.ndarray  # the operations next to an edit
+    stale: np.ndarray  # a bit for each position in the order whose operation has yet to be retimed
     job_ends: np.ndarray
     ledger: np.ndarray  # one record
-    plain: bool  # then a sweep over all later operations is several times faster than following the change
+    plain: bool  # and small: then a sweep over all later operations is faster than following the change
 
 
 def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | None) -> Timetable:
@@ -42,8 +45,8 @@ def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | 
     nodes["mounted"][count : count + len(shop.machines)] = shop.machines["mounted"]
     nodes["end"][-len(shop.jobs) :] = shop.jobs["ready"]
     nodes["duration"][:count] = shop.options["duration"][solution.choice] + shop.ops["setup"]
-    plain = shop.plain and promises is None and not shop.ops["hold"].any()
-    nodes["stale"][:count], nodes["lag"][1:count] = not plain, shop.ops["lag"][:-1]
+    plain = shop.plain and count <= _LONGEST_SWEEP and promises is None and not shop.ops["hold"].any()
+    nodes["lag"][1:count] = shop.ops["lag"][:-1]
     timetable = Timetable(
         nodes=nodes,
         order=order.astype(np.uint32),
@@ -51,19 +54,20 @@ def open_timetable(shop: ShopArrays, solution: Solution, promises: np.ndarray | 
         promises=table(PROMISE, 0) if promises is None else promises,
         edits=table(EDIT, MAX_EDITS),
         saved=table(SAVED, count),
-        touched=np.full(3 * MAX_EDITS, order[0]),
+        touched=np.resize(order, max(count, 3 * MAX_EDITS)),
+        stale=np.zeros(count // 64 + 1, np.int64),
         job_ends=np.zeros(len(shop.jobs), np.int64),
-        ledger=table(LEDGER, 1, stale=count),
+        ledger=table(LEDGER, 1, touched=count),
         plain=plain,
     )
-    retime(shop, timetable)
+    retime(shop, timetable, np.inf)
     return timetable
 
 
 @helper
 def begin_edits(timetable: Timetable) -> None:
     ledger = timetable.ledger[0]
-    ledger.edits = ledger.saved = ledger.stale = 0
+    ledger.edits = ledger.saved = ledger.touched = 0
     ledger.charges_before, ledger.ends_before = ledger.charges, ledger.ends
 
 
@@ -83,9 +87,9 @@ def edit(shop: ShopArrays, timetable: Timetable, op: int, after: int, option: in
     ledger.edits += 1
     _assign(shop, timetable, op, option, hold)
     for other in (op, old_next, signed(node.next)):
-        if other < len(timetable.order) and not nodes[other].stale:
-            nodes[other].stale, timetable.touched[ledger.stale] = True, other
-            ledger.stale += 1
+        if other < len(timetable.order):
+            timetable.touched[ledger.touched] = other
+            ledger.touched += 1
 
 
 @helper
@@ -95,24 +99,32 @@ def _assign(shop: ShopArrays, timetable: Timetable, op: int, option: int, hold: 
 
 
 @kernel
-def retime(shop: ShopArrays, timetable: Timetable) -> None:
-    """Time the stale operations, and all that follow from them, until the change dies out."""
-    nodes, ledger, count = timetable.nodes, timetable.ledger[0], len(timetable.order)
-    position, pending = count, ledger.stale
-    for index in range(min(pending, len(timetable.touched))):
-        position = min(position, signed(nodes[timetable.touched[index]].position))
-        nodes[timetable.touched[index]].stale &= not timetable.plain
+def retime(shop: ShopArrays, timetable: Timetable, allowance: float) -> bool:
+    """Time the touched operations, and all that follow from them, until the change dies out.
+
+    A bad change spreads over the whole plan, and shows early. So unless `allowance` is infinite, this gives up where
+    work is on balance later and the charges have risen by more, or where very much work is later. It then returns
+    False, and the timetable is fit only for `undo`.
+    """
+    nodes, ledger, count, stale = timetable.nodes, timetable.ledger[0], len(timetable.order), timetable.stale
+    first, last, delay, cap = count, 0, 0, int(2 * shop.mean_span) + 1
+    most = _MOST_DELAYED * cap if allowance < np.inf else np.inf
+    for op in timetable.touched[: ledger.touched]:
+        first = min(first, signed(nodes[op].position))
     if timetable.plain:
-        _sweep(shop, timetable, position)
-        return
-    while pending > 0:
-        op = timetable.order[np.uint64(position)]
-        node = nodes[op]
-        position += 1
-        if not node.stale:
+        _sweep(shop, timetable, first)
+        return True
+    for op in timetable.touched[: ledger.touched]:
+        last = max(last, _make_stale(timetable, op))
+    word = first >> 6
+    while word <= last:
+        bits = stale[unsigned(word)]
+        if bits == 0:
+            word += 1
             continue
-        node.stale = False
-        pending -= 1
+        stale[unsigned(word)] = bits & (bits - 1)
+        op = timetable.order[unsigned(64 * word + trailing_zeros(bits))]
+        node = nodes[op]
         saved, before = timetable.saved[ledger.saved], nodes[node.prev]
         ledger.saved += 1
         saved.op, saved.begin, saved.end, saved.charge = op, node.begin, node.end, node.charge
@@ -122,16 +134,27 @@ def retime(shop: ShopArrays, timetable: Timetable) -> None:
         node.mounted = mounted_after(shop, node.option, before.mounted)
         node.charge = _charge(shop, timetable, op, start)
         ledger.charges += node.charge - saved.charge
+        delay += min(max(node.end - saved.end, -cap), cap)  # so that one weekend does not count as much work
         if node.job_next >= count:
             ledger.ends += node.end - saved.end
             timetable.job_ends[shop.ops[op].job] = node.end
-        elif node.end != saved.end and not nodes[node.job_next].stale:
-            nodes[node.job_next].stale = True
-            pending += 1
+        elif node.end != saved.end:
+            last = max(last, _make_stale(timetable, node.job_next))
         changed = node.end != saved.end or node.mounted != saved.mounted or node.window != saved.window
-        if changed and node.next < count and not nodes[node.next].stale:
-            nodes[node.next].stale = True
-            pending += 1
+        if changed and node.next < count:
+            last = max(last, _make_stale(timetable, node.next))
+        if (delay > 0 and ledger.charges - ledger.charges_before > allowance) or delay > most:
+            stale[word : last + 1] = 0
+            return False
+    return True
+
+
+@helper
+def _make_stale(timetable: Timetable, op: int) -> int:
+    """Return the word that holds its bit."""
+    position = signed(timetable.nodes[op].position)
+    timetable.stale[unsigned(position >> 6)] |= 1 << (position & 63)
+    return position >> 6
 
 
 @helper
