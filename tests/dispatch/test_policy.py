@@ -118,7 +118,7 @@ def test_the_view_is_bounded_however_many_jobs_compete():
 )
 def test_each_shipped_policy_beats_the_rule_for_its_shops(name, kind, rule):
     shops, policy = (
-        [generate_shop(kind, jobs=25, machines=10, seed=n) for n in range(12)],
+        [generate_shop(kind, jobs=25, machines=10, seed=n) for n in range(48)],
         CompiledPolicy(read_policy(name)),
     )
     ours = sum(solve(shop, method="policy", policy=policy).result.value for shop in shops)
