@@ -45,12 +45,14 @@ def chart(rows):
         .mark_line(point=alt.OverlayMarkDef(size=60))
         .encode(
             x=alt.X(
-                "seconds:Q", scale=alt.Scale(type="log"), axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100], format="~g")
+                "seconds:Q",
+                scale=alt.Scale(type="log", nice=False, padding=12),
+                axis=alt.Axis(values=[0.01, 0.1, 1, 10, 100], format="~g"),
             ),
             y=alt.Y(
                 "gap:Q",
                 title="% above the best known",
-                scale=alt.Scale(type="symlog"),
+                scale=alt.Scale(type="symlog", nice=False, padding=12),
                 axis=alt.Axis(values=[0, 1, 2, 5, 10, 20, 50, 100]),
             ),
             color=alt.Color("method:N", scale=colours, legend=alt.Legend(title=None, orient="bottom")),
