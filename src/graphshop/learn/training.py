@@ -16,10 +16,12 @@ from torch.utils.tensorboard import SummaryWriter
 from graphshop.learn import evolution, imitation, ppo
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
-from graphshop.learn.curriculum import open_curriculum
+from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
+from graphshop.learn.streams import Streams
+from graphshop.learn.whole_shops import WholeShops
 from graphshop.policy.features import LIVE
 from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.runtime.errors import InputError
@@ -59,7 +61,7 @@ def train(
     if Path(out).suffix != ".safetensors":
         raise InputError(f"{out}: a policy's file name must end in .safetensors.")
     policy, saved = _first_policy(settings), run_folder(out) / "checkpoint.safetensors"
-    curriculum = open_curriculum(settings)
+    curriculum = _curriculum(settings)
     checkpoint = _checkpoint(settings, policy, saved, resume=resume)
     network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, SummaryWriter(str(saved.parent)) as curves:
@@ -109,6 +111,10 @@ def train(
     recipe = {"settings": checkpoint.settings, "cpu_seconds": round(at.cpu_seconds), VALIDATION: round(score, 4)}
     replace(policy, recipe={**recipe, "after": policy.recipe} if policy.recipe else recipe).write(out)
     return score
+
+
+def _curriculum(settings: Settings) -> Curriculum:
+    return WholeShops(settings) if settings.scenario is None else Streams(settings)
 
 
 def _first_policy(settings: Settings) -> PolicyFile:
