@@ -86,7 +86,7 @@ def test_any_encoder_trains_and_plans(tmp_path, design):
     out = tmp_path / "policy.safetensors"
     train(Settings(methods=("ppo",), design=design, **{**TINY, "decisions": 40}), out, workers=1)
     assert read_policy(out).design == design
-    assert check(solve(generate_shop(jobs=6, machines=3), method="policy", policy=load_policy(out))) == []
+    assert check(solve(generate_shop(jobs=6, machines=3), method="policy", policy=out)) == []
 
 
 def test_the_command_writes_curves_and_a_policy_that_solve_runs(tmp_path):

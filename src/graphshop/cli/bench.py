@@ -20,7 +20,7 @@ def bench(
     bounds: Annotated[Path | None, Option(help="A table of best known values: name, upper, and perhaps set.")] = None,
     match: Annotated[str, Option(help="Only the shops whose names fit this pattern, such as 'ta*'.")] = "*",
     method: Annotated[
-        list[str] | None, Option(help="auto, policy, search, exact or rule:NAME. Repeat it to compare.")
+        list[str] | None, Option(help="auto, policy, search, exact, rule:NAME or FILE.py:NAME. Repeat it to compare.")
     ] = None,
     objective: Annotated[str | None, Option(help="makespan, tardiness or flowtime.")] = None,
     time: Annotated[float | None, Option(help="Seconds for each shop.")] = None,
@@ -29,25 +29,34 @@ def bench(
     policy: Annotated[
         list[str] | None, Option(help="A policy file or a shipped policy's name. Repeat it to compare.")
     ] = None,
+    candidates: Annotated[
+        list[str] | None,
+        Option(help="For rules and policies alike: non-delay or giffler-thompson. Repeat it to compare."),
+    ] = None,
     workers: Annotated[int | None, Option(help="Cores; all by default.")] = None,
     cluster: Annotated[str | None, Option(help="Solve many shops at once, a core each, on Ray: HOST:PORT.")] = None,
     seed: int = 0,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Solve every shop in a folder, and show each gap to the best value known."""
-    from graphshop.cli.policies import open_policy
+    from graphshop.cli.policies import own_or_name
+    from graphshop.policy.opening import open_policy
     from graphshop.solving.bench import bench as solve_each
     from graphshop.solving.bench import shop_paths
     from graphshop.solving.bounds_file import best_known
+    from graphshop.solving.solve import checked_method
 
     paths = shop_paths(folder, match, besides=bounds if bounds and bounds.exists() else None)
     known = best_known(bounds, paths) if bounds else {}
     shared = {"objective": objective, "time_limit": time, "workers": workers, "seed": seed}
-    entries = _entries(method or ["auto"], policy or [], samples, iterations)
-    opened = {name: options | {"policy": open_policy(options["policy"])} for name, options in entries.items()}
+    entries = _entries(method or ["auto"], policy or [], candidates or [], samples, iterations)
+    for options in entries.values():  # a mistake in the last entry should not show only once the others have run
+        options["method"] = own_or_name(options["method"])
+        options["policy"] = options["policy"] and open_policy(own_or_name(options["policy"]))
+        checked_method(time_limit=time, **options)
     lines, width, runs = sys.stderr if as_json else sys.stdout, max(4, *(len(path.stem) for path in paths)), []
-    for name, options in opened.items():
-        if len(opened) > 1:
+    for name, options in entries.items():
+        if len(entries) > 1:
             print(f"\n{name}", file=lines)
         runs.append(_summary(name, _printed(solve_each(paths, known, shared | options, cluster), width, lines)))
     if as_json:
@@ -57,20 +66,23 @@ def bench(
 
 
 def _entries(
-    methods: list[str], policies: list[str], samples: int, iterations: int | None
+    methods: list[str], policies: list[str], kinds: list[str], samples: int, iterations: int | None
 ) -> dict[str, dict[str, Any]]:
-    """Each method with each policy. An option goes to the methods that take it; if none does, `solve` refuses it."""
+    """Each combination. An option goes to the methods that take it; if none does, `solve` refuses it."""
     with_network = [name for name in methods if name.lower() in ("auto", "policy", "exact")] or methods
     searching = [name for name in methods if name.lower() in ("auto", "search")] or methods
+    choosing = [name for name in methods if name.lower() not in ("auto", "search", "exact")] or methods
     return {
-        f"{name} {policy}" if policy and len(methods) * len(policies) > 1 else name: {
+        " ".join(filter(None, (name, len(methods) * len(policies) > 1 and policy, kind))): {
             "method": name,
             "policy": policy,
+            "candidates": kind,
             "samples": samples if name in with_network else 1,
             "iterations": iterations if name in searching else None,
         }
         for name in methods
         for policy in (policies if policies and name in with_network else [None])
+        for kind in (kinds if kinds and name in choosing else [None])
     }
 
 

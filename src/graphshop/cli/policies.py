@@ -1,14 +1,30 @@
-"""Opening `--policy`: compiled where it can be, else through PyTorch."""
+"""`--method` and `--policy` may name a rule or a policy in the user's own Python file, as FILE.py:NAME."""
 
+import runpy
+import sys
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from graphshop.runtime.errors import InputError
 
-def open_policy(name_or_path: str | None) -> Any:
-    """What `solve`, `replay` and `compare` take as their policy."""
-    from graphshop.policy.policy_file import read_policy
 
-    if name_or_path is None or read_policy(name_or_path).design.compiled:
-        return name_or_path
-    from graphshop.learn import load_policy
+def own_or_name(text: str | None) -> Any:
+    """The object that FILE.py:NAME stands for; any other text as it is."""
+    file, _, name = (text or "").rpartition(":")
+    if text and text.endswith(".py"):
+        raise InputError(f"{text}: say which of its names is meant, as in {text}:my_rule.")
+    if not file.endswith(".py"):
+        return text
+    if not Path(file).is_file():
+        raise InputError(f"{file}: no such file.")
+    if name not in (names := _names_in(Path(file).resolve())):
+        raise InputError(f'{file} defines no "{name}".')
+    return names[name]
 
-    return load_policy(name_or_path)
+
+@cache
+def _names_in(file: Path) -> dict[str, Any]:
+    """An error in the user's code keeps its traceback, which shows them where it is."""
+    sys.path.append(str(file.parent))  # so that it can import the files beside it
+    return runpy.run_path(str(file))

@@ -28,6 +28,9 @@ Objective = Annotated[
     Option(metavar="NAME", help="makespan, tardiness or flowtime. By default tardiness where there are due dates."),
 ]
 Time = Annotated[float | None, Option("--time", metavar="SECONDS", help="How long to search. By default 10.")]
+Candidates = Annotated[
+    str | None, Option(metavar="KIND", help="What a rule or the policy chooses among: non-delay or giffler-thompson.")
+]
 Workers = Annotated[int | None, Option(metavar="N", help="How many cores to use. By default all.")]
 Seed = Annotated[int, Option(metavar="N", help="Of the random numbers.")]
 Outs = Annotated[

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from graphshop.cli import shop_options as options
 from graphshop.cli.plan_output import WorkFile, deliver, progress, refuse_bad_plan_outputs
+from graphshop.cli.policies import own_or_name
 from graphshop.cli.terminal import columns, progress_bar, remark, say, warn, wrote
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
@@ -32,8 +33,8 @@ def simulate(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="policy, search, rule:NAME, or rules for the usual nine. For a fab's folder: rule:fab (the default), "
-            "rule:qtcr, rule:NAME or pure:NAME. Repeat it to compare.",
+            help="policy, search, rule:NAME, rules for the usual nine, or your own: FILE.py:NAME. "
+            "For a fab's folder: rule:fab (the default), rule:qtcr, rule:NAME or pure:NAME. Repeat it to compare.",
         ),
     ] = None,
     replications: Annotated[int | None, Option(metavar="N", help="Compare over N seeds. For a scenario, 20.")] = None,
@@ -114,7 +115,6 @@ def simulate(
     for_fabs = {"days": days, "warm-up": warm_up, "due-spread": due_spread}
     _refuse(for_fabs, f"is for a folder of a fab's tables, such as tool.txt.1l, and {shop} is not one")
 
-    from graphshop.cli.policies import open_policy
     from graphshop.shop.clock import Clock
     from graphshop.simulate import Disturbances, compare, read_scenario, replay
     from graphshop.simulate.comparison import USUAL_RULES
@@ -123,7 +123,7 @@ def simulate(
 
     generated = is_scenario(shop)
     asked = method or (["policy", "rules"] if generated and replications != 1 else ["policy"])
-    methods = [name for each in asked for name in (USUAL_RULES if each == "rules" else [each])]
+    methods = [name for each in asked for name in (USUAL_RULES if each == "rules" else [own_or_name(each)])]
     replications = (_REPLICATIONS if generated else 1) if replications is None else replications
     single = replications == 1 and len(methods) == 1
     if single:
@@ -159,7 +159,7 @@ def simulate(
         "uptime": _ticks(uptime, clock, "--uptime"),
         "repair_time": _ticks(repair, clock, "--repair"),
     }
-    run: dict[str, Any] = {"policy": open_policy(policy), "seed": seed}
+    run: dict[str, Any] = {"policy": own_or_name(policy), "seed": seed}
     run["disturbances"] = replace(usual, **{name: value for name, value in given.items() if value is not None})
     if single:
         with progress():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphshop.cli.plan_output import progress, write_each
+from graphshop.cli.policies import own_or_name
 from graphshop.cli.terminal import columns, progress_bar, remark, say
 from graphshop.runtime.files import refuse_bad_outputs
 from graphshop.simulate.comparison import USUAL_RULES, Estimate
@@ -31,7 +32,7 @@ def simulate_folder(
     refuse_bad_outputs(outs, SUFFIXES, Path(folder).glob("*.txt*"))
     fab = read_fab(folder, **reading)
     remark(fab.notes)
-    methods = [name for each in asked for name in (USUAL_RULES if each == "rules" else [each])]
+    methods = [name for each in asked for name in (USUAL_RULES if each == "rules" else [own_or_name(each)])]
     given = {name: value for name, value in running.items() if value is not None}
     with progress(), progress_bar() as show:
         outcomes = compare_fab(fab, methods, replications=replications, on_progress=show, **given)

@@ -12,7 +12,10 @@ from graphshop.cli.terminal import remark
 def solve(
     shop: options.ShopSource,
     method: Annotated[
-        str, Option(metavar="NAME", help="auto, policy, search, exact, or rule:NAME, such as rule:edd.")
+        str,
+        Option(
+            metavar="NAME", help="auto, policy, search, exact, rule:NAME such as rule:edd, or your own: FILE.py:NAME."
+        ),
     ] = "auto",
     objective: options.Objective = None,
     time: options.Time = None,
@@ -20,6 +23,7 @@ def solve(
     policy: Annotated[
         str | None, Option(metavar="FILE", help="A shipped policy's name, or a file from graphshop train.")
     ] = None,
+    candidates: options.Candidates = None,
     workers: options.Workers = None,
     seed: options.Seed = 0,
     now: options.Now = None,
@@ -53,17 +57,18 @@ def solve(
     )
     remark(opened.notes)
 
-    from graphshop.cli.policies import open_policy
+    from graphshop.cli.policies import own_or_name
     from graphshop.solving import solve as solving
 
     with progress() as on_progress:
         plan = solving.solve(
             opened,
-            method=method,
+            method=own_or_name(method),
             objective=objective,
             time_limit=time,
             samples=samples,
-            policy=open_policy(policy),
+            policy=own_or_name(policy),
+            candidates=candidates,
             workers=workers,
             seed=seed,
             iterations=iterations,

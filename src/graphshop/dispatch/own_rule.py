@@ -1,16 +1,19 @@
 """A user's own rule, as a Python function of one candidate."""
 
 import math
-from collections.abc import Callable, Iterable
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from graphshop.dispatch.partial_plan import PartialPlan
 from graphshop.dispatch.scorer import Scorer, Scoring
-from graphshop.engine.plans import steps_of
+from graphshop.engine.precedence import Chain, chains_of
+from graphshop.engine.problem import Problem
 from graphshop.runtime.errors import InputError
 from graphshop.shop.model import Job, Machine, Operation, Shop
 
@@ -31,31 +34,89 @@ class Candidate:
     remaining_operations: int  # this one included
 
 
-class OwnRule(Scorer):
+class Describer:
+    """Knows which of the user's jobs, operations and machines the rows of a problem stand for."""
+
+    def __init__(
+        self, chains: Sequence[Chain], machines: Sequence[Machine], now: int, shop: Shop | None = None
+    ) -> None:
+        self.chains, self.machines, self.now, self.shop = chains, machines, now, shop
+
+    @classmethod
+    def of(cls, shop: Shop) -> Self:
+        return cls(chains_of(shop), shop.machines, shop.now, shop)
+
+    def step(self, problem: Problem, op: int) -> tuple[Job, Operation]:
+        row = problem.ops["job"][op]
+        job, operations = self.chains[row]
+        return job, operations[op - problem.jobs["first_op"][row]]
+
+    def candidates(self, situation: Any) -> list[Candidate]:
+        problem, described = situation.problem, []
+        for option, times in zip(situation.decision.candidates.tolist(), self._times(situation), strict=True):
+            choice = problem.options[option]
+            op, (job, operation) = problem.ops[choice["op"]], self.step(problem, choice["op"])
+            ready, setup_start, start, end = (self.now + time for time in times)
+            described.append(
+                Candidate(
+                    job=job,
+                    operation=operation,
+                    machine=self.machines[choice["machine"]],
+                    ready=ready,
+                    setup_start=setup_start,
+                    start=start,
+                    end=end,
+                    duration=int(choice["duration"]),
+                    remaining_work=float(op["span"] + op["tail"]),
+                    remaining_operations=int(problem.jobs["end_op"][op["job"]] - choice["op"]),
+                )
+            )
+        return described
+
+    def _times(self, situation: Any) -> list[tuple[int, int, int, int]]:
+        """For each candidate: since when it is ready, and its setup start, start and end."""
+        return [offer[:4] for offer in situation.offers[situation.decision.candidates].tolist()]
+
+
+class OwnScorer(Scorer):
+    """Runs a user's code, which sees jobs and machines where other scorers see rows of arrays."""
+
+    describer: Any  # set by `described`; it has the method `candidates`
+
+    @abstractmethod
+    def stand_in(self) -> "OwnScorer":
+        """One that compiles the same kernels without running the user's code, which may not suit a toy shop."""
+
+
+def described(scorer: Scorer, describer: Callable[[], Any]) -> Scorer:
+    """The scorer, ready for one shop. The describer is made only if the scorer needs one."""
+    if isinstance(scorer, OwnScorer):
+        scorer = copy(scorer)
+        scorer.describer = describer()
+    return scorer
+
+
+def for_warm_up(scorer: Scorer) -> Scorer:
+    return scorer.stand_in() if isinstance(scorer, OwnScorer) else scorer
+
+
+class OwnRule(OwnScorer):
     non_delay = True
 
-    def __init__(self, shop: Shop, priority: Callable[[Candidate], float]) -> None:
-        self.shop, self.priority, self._steps = shop, priority, steps_of(shop)
+    def __init__(self, priority: Callable[[Candidate], float]) -> None:
+        self.priority = priority
 
-    def scoring(self, situation: PartialPlan) -> Scoring:
-        situation.status["beginnings_only"] = False  # a candidate shows its start and end too
-        return lambda plan: scores_of(self.priority, (self._describe(plan, each) for each in plan.decision.candidates))
+    def scoring(self, situation: Any) -> Scoring:
+        if isinstance(situation, PartialPlan):
+            situation.status["beginnings_only"] = False  # a candidate shows its start and end too
+        return lambda situation: scores_of(self.priority, self.describer.candidates(situation))
 
-    def _describe(self, plan: PartialPlan, option: int) -> Candidate:
-        choice, offer, now = plan.problem.options[option], plan.offers[option], self.shop.now
-        op, (job, operation) = plan.problem.ops[choice["op"]], self._steps[choice["op"]]
-        return Candidate(
-            job=job,
-            operation=operation,
-            machine=self.shop.machines[choice["machine"]],
-            ready=now + int(offer["ready"]),
-            setup_start=now + int(offer["setup_start"]),
-            start=now + int(offer["start"]),
-            end=now + int(offer["end"]),
-            duration=int(choice["duration"]),
-            remaining_work=float(op["span"] + op["tail"]),
-            remaining_operations=int(plan.problem.jobs["end_op"][op["job"]] - choice["op"]),
-        )
+    def stand_in(self) -> "OwnRule":
+        return OwnRule(lambda _: 0)
+
+
+def rule_name(priority: Callable[[Any], float]) -> str:
+    return f"rule:{getattr(priority, '__name__', 'own')}"
 
 
 def scores_of(priority: Callable[[Any], float], candidates: Iterable[Candidate]) -> np.ndarray:

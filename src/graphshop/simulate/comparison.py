@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from graphshop.dispatch.own_rule import OwnScorer, described
 from graphshop.dispatch.rules import Rule, stream_variants
 from graphshop.dispatch.scorer import Scorer
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.shop.model import Shop
 from graphshop.shop.traits import has_resources
+from graphshop.simulate.describer import LiveDescriber
 from graphshop.simulate.disturbances import Disturbances
-from graphshop.simulate.methods import Policy, open_scorer
+from graphshop.simulate.methods import Method, Policy, open_scorers
 from graphshop.simulate.resourced import ResourcedSimulation
 from graphshop.simulate.scenario import Scenario
 from graphshop.simulate.simulation import Measures, Simulation
@@ -49,7 +51,7 @@ class Outcome(NamedTuple):
 
 def compare(
     source: Scenario | Shop,
-    methods: Sequence[str] = ("policy", *USUAL_RULES),
+    methods: Sequence[Method] = ("policy", *USUAL_RULES),
     *,
     replications: int = 20,
     policy: Policy = None,
@@ -58,10 +60,13 @@ def compare(
     workers: int | None = None,
     on_progress: Callable[[str, int, int], None] | None = None,
 ) -> list[Outcome]:
-    """Replication k has the seed `seed + k`. On a scenario, rules are first tuned on streams of their own."""
+    """Replication k has the seed `seed + k`. On a scenario, rules are first tuned on streams of their own.
+
+    A method is a name, a function that scores a `Candidate`, or a policy from `learn.load_policy`.
+    """
     if not 1 <= replications <= MAX_REPLICATIONS:
         raise InputError(f"The number of replications must be from 1 to {MAX_REPLICATIONS:,}, not {replications}.")
-    scorers = {method.lower(): open_scorer(method, policy) for method in methods}
+    scorers = open_scorers(methods, policy)
     if isinstance(source, Scenario):
         runner = Runner(Arrivals(source), disturbances or source.disturbances)
     else:
@@ -95,7 +100,16 @@ class Runner:
 
     def __call__(self, task: tuple[Scorer, int]) -> Measures:
         scorer, seed = task
-        scorer.run(simulation := self.simulation(seed))
+        if not isinstance(scorer, OwnScorer):
+            simulation = self.simulation(seed)
+        elif isinstance(self.source, Arrivals):
+            # A user's code sees jobs as objects, so the same stream is first made into a shop.
+            shop = self.source.shop(seed)
+            stream = shop_stream(shop)._replace(measured=self.source.stream(seed).measured)
+            simulation = Simulation(stream, self.disturbances, seed)
+        else:
+            shop, simulation = self.source, self.simulation(seed)
+        described(scorer, lambda: LiveDescriber.of(shop)).run(simulation)
         return simulation.measures()
 
 

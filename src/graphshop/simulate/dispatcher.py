@@ -12,8 +12,11 @@ import numpy as np
 
 from graphshop.dispatch import floor as events
 from graphshop.dispatch.floor import GONE, JOB_STATUS, MACHINE_STATUS, RUNNING, TOTALS, admit, rebuilt
+from graphshop.dispatch.own_rule import described
+from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem, without_jobs
 from graphshop.engine.machines import machine_tables
+from graphshop.engine.precedence import Chain
 from graphshop.engine.problem import NONE, Problem
 from graphshop.engine.working_time import WindowList
 from graphshop.runtime.errors import InputError
@@ -23,7 +26,8 @@ from graphshop.shop.clock import Clock
 from graphshop.shop.limits import MAX_TICKS
 from graphshop.shop.model import Job, Machine, Operation, Shop
 from graphshop.shop.traits import MACHINE_TRAITS, refuse_traits
-from graphshop.simulate.methods import Policy, open_scorer
+from graphshop.simulate.describer import LiveDescriber
+from graphshop.simulate.methods import Method, Policy, open_scorer
 from graphshop.simulate.saved import Saved, read_saved
 
 Time = int | float | datetime
@@ -47,11 +51,13 @@ class Dispatcher:
         self,
         machines: Iterable[Machine],
         *,
-        method: str = "policy",
+        method: Method = "policy",
         policy: Policy = None,
         clock: Clock = Clock(),  # noqa: B008 (immutable)
         now: Time = 0,
     ) -> None:
+        if isinstance(method, Scorer):
+            method, policy = "policy", method
         self._scorer, self._method, self._policy, self._clock = open_scorer(method, policy), method, policy, clock
         self._origin, machines = self._ticks(now), list(machines)
         self._rebuild([], machines, table(JOB_STATUS, 0), _idle(len(machines)), table(TOTALS, 1))
@@ -73,7 +79,7 @@ class Dispatcher:
         if events.lost_time(floor, number) == FOREVER:
             return []
         count = events.list_candidates(floor, number)
-        scores = self._scorer.scoring(floor)(floor).tolist()
+        scores = described(self._scorer, self._describer).scoring(floor)(floor).tolist()
         jobs = problem.ops["job"][problem.options["op"][floor.decision.options[:count]]]
         listed = zip(jobs.tolist(), floor.jobs["steps"][jobs].tolist(), scores + [-math.inf] * count, strict=False)
         choices = (
@@ -190,14 +196,15 @@ class Dispatcher:
         self._saved().write(path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, policy: Policy = None) -> Self:
-        """`policy` takes the place of the one that was saved by its name or path."""
+    def load(cls, path: str | os.PathLike[str], *, policy: Policy = None, method: Method | None = None) -> Self:
+        """`policy` and `method` take the place of those that were saved, which a file can hold only by name."""
         state = read_saved(path)
-        if state.policy == "" and policy is None:
+        if state.method == "" and method is None:
+            raise InputError(f"{path} was saved with a rule of your own. Pass it again as method=.")
+        if state.policy == "" and policy is None and method is None:
             raise InputError(f"{path} was saved with a policy that has no file. Pass it again as policy=.")
-        dispatcher = cls(
-            state.machines, method=state.method, policy=policy or state.policy, clock=state.clock, now=state.origin
-        )
+        method, policy = method or state.method, policy or state.policy
+        dispatcher = cls(state.machines, method=method, policy=policy, clock=state.clock, now=state.origin)
         dispatcher._rebuild(state.jobs, state.machines, state.job_states, state.machine_states, state.totals)
         return dispatcher
 
@@ -208,7 +215,11 @@ class Dispatcher:
         jobs = [self._jobs[index] for index in present]
         states = (floor.jobs.take(present), floor.machines, floor.totals)
         named = policy if policy is None or isinstance(policy, str) else ""
-        return Saved(self._method, named, self._clock, self._origin, jobs, self._machines, *states)
+        method = self._method if isinstance(self._method, str) else ""
+        return Saved(method, named, self._clock, self._origin, jobs, self._machines, *states)
+
+    def _describer(self) -> LiveDescriber:
+        return LiveDescriber([Chain(job, job.operations) for job in self._jobs], self._machines, self._origin)
 
     def _rebuild(
         self,

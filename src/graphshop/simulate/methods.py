@@ -1,20 +1,27 @@
-"""Ways to dispatch, by name."""
+"""Ways to dispatch: by name, or as a user's function or network."""
 
 import os
+from collections import Counter
+from collections.abc import Callable, Sequence
 
+from graphshop.dispatch.own_rule import Candidate, OwnRule, rule_name
 from graphshop.dispatch.rules import Rule
 from graphshop.dispatch.scorer import Scorer
-from graphshop.policy.compiled import CompiledPolicy, refuse_wrong_kind
-from graphshop.policy.policy_file import read_policy
+from graphshop.policy.compiled import refuse_wrong_kind
+from graphshop.policy.opening import open_policy
 from graphshop.runtime.errors import InputError
 
 Policy = str | os.PathLike[str] | Scorer | None
+Method = str | Callable[[Candidate], float] | Scorer
 
 
-def open_scorer(method: str, policy: Policy = None) -> Scorer:
-    if (name := method.lower()) == "policy":
-        scorer = policy if isinstance(policy, Scorer) else CompiledPolicy(read_policy(policy or "live"))
-        refuse_wrong_kind(scorer, live=True)
+def open_scorer(method: Method, policy: Policy = None) -> Scorer:
+    if isinstance(method, Scorer):
+        method, policy = "policy", method
+    if callable(method):
+        return OwnRule(method)
+    if (name := str(method).lower()) == "policy":
+        refuse_wrong_kind(scorer := open_policy(policy or "live"), live=True)
         return scorer
     if name == "search":
         from graphshop.simulate.rescheduling import Rescheduling
@@ -23,3 +30,21 @@ def open_scorer(method: str, policy: Policy = None) -> Scorer:
     if name.startswith("rule:"):
         return Rule(name.removeprefix("rule:"))
     raise InputError(f'"{method}" is not a way to dispatch. Choose from policy, search, rule:NAME.')
+
+
+def method_name(method: Method) -> str:
+    if isinstance(method, Scorer):
+        return getattr(method, "name", "policy")
+    return rule_name(method) if callable(method) else method
+
+
+def open_scorers(methods: Sequence[Method], policy: Policy) -> dict[str, Scorer]:
+    """Each once, under a name of its own: two functions may well both be called `<lambda>`."""
+    if isinstance(methods, str) or not isinstance(methods, Sequence):
+        raise InputError('Give the methods as a list, such as ["policy", "rule:atcs"].')
+    scorers, seen = {}, Counter[str]()
+    for method in dict.fromkeys(method.lower() if isinstance(method, str) else method for method in methods):
+        scorer, name = open_scorer(method, policy), method_name(method)
+        seen[name] += 1
+        scorers[name if seen[name] == 1 else f"{name} {seen[name]}"] = scorer
+    return scorers

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 
+from graphshop.dispatch.own_rule import described, for_warm_up
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.plans import starts_of_running
 from graphshop.runtime.errors import InputError
@@ -11,8 +12,9 @@ from graphshop.shop.checker import check
 from graphshop.shop.model import Job, Machine, Operation, Progress, Shop
 from graphshop.shop.plan import Plan, Result, Task, choose_objective
 from graphshop.shop.traits import has_resources
+from graphshop.simulate.describer import LiveDescriber
 from graphshop.simulate.disturbances import Disturbances, with_breakdowns
-from graphshop.simulate.methods import Policy, open_scorer
+from graphshop.simulate.methods import Method, Policy, method_name, open_scorer
 from graphshop.simulate.resourced import ResourcedSimulation
 from graphshop.simulate.simulation import Simulation
 from graphshop.simulate.streams import in_order_of_release, shop_stream
@@ -21,38 +23,50 @@ from graphshop.simulate.streams import in_order_of_release, shop_stream
 def replay(
     shop: Shop,
     *,
-    method: str = "policy",
+    method: Method = "policy",
     policy: Policy = None,
     disturbances: Disturbances | None = None,
     seed: int = 0,
 ) -> Plan:
-    """`method` is "policy", "search" or "rule:NAME". The plan has passed the checker.
+    """`method` is "policy", "search", "rule:NAME", or a function that scores a `Candidate`. The plan has been checked.
 
     With disturbances, the plan's shop is the one that turned out: true durations, breakdowns as downtime, and
     cancelled jobs cut short and without their due dates.
     """
     scorer, resourced = open_scorer(method, policy), has_resources(shop)
-    run = _with_resources if resourced else _on_machines
     step = Operation("0", {"a": 1}, release=1 if resourced else None)
     jobs = Job("a", (replace(step, running=Progress()),)), Job("b", (step,)), Job("c", (step,))
-    run(Shop(jobs, (Machine("a"),)), scorer, Disturbances(), 0)  # so that compiling is not timed
+    _run(Shop(jobs, (Machine("a"),)), for_warm_up(scorer), Disturbances(), 0)  # so that compiling is not timed
     began = time.perf_counter()
-    plan, notes = run(in_order_of_release(shop), scorer, disturbances or Disturbances(), seed)
+    plan, notes = _run(in_order_of_release(shop), scorer, disturbances or Disturbances(), seed)
     if violations := check(plan):
         raise RuntimeError("graphshop simulated an invalid plan; please report this.\n" + "\n".join(violations[:10]))
     objective = choose_objective(shop, None)
     places = {job.name: place for place, job in enumerate(shop.jobs)}
     plan = replace(plan, shop=replace(plan.shop, jobs=tuple(sorted(plan.shop.jobs, key=lambda job: places[job.name]))))
-    return replace(plan, result=Result(method, objective, plan.value(objective), 0, time.perf_counter() - began, notes))
+    seconds = time.perf_counter() - began
+    return replace(plan, result=Result(method_name(method), objective, plan.value(objective), 0, seconds, notes))
 
 
-def _with_resources(shop: Shop, scorer: Scorer, disturbances: Disturbances, seed: int) -> tuple[Plan, tuple[str, ...]]:
-    scorer.run(simulation := ResourcedSimulation(shop, disturbances, seed))
-    return simulation.plan(), ()
+def _run(shop: Shop, scorer: Scorer, disturbances: Disturbances, seed: int) -> tuple[Plan, tuple[str, ...]]:
+    simulation = logged_simulation(shop, disturbances, seed)
+    described(scorer, lambda: LiveDescriber.of(shop)).run(simulation)
+    return what_happened(shop, simulation, disturbances, seed)
 
 
-def _on_machines(shop: Shop, scorer: Scorer, disturbances: Disturbances, seed: int) -> tuple[Plan, tuple[str, ...]]:
-    scorer.run(simulation := Simulation(shop_stream(shop), disturbances, seed, log=shop.num_operations))
+def logged_simulation(shop: Shop, disturbances: Disturbances, seed: int) -> Simulation | ResourcedSimulation:
+    """Of a shop that is in order of release."""
+    if has_resources(shop):
+        return ResourcedSimulation(shop, disturbances, seed)
+    return Simulation(shop_stream(shop), disturbances, seed, log=shop.num_operations)
+
+
+def what_happened(
+    shop: Shop, simulation: Simulation | ResourcedSimulation, disturbances: Disturbances, seed: int
+) -> tuple[Plan, tuple[str, ...]]:
+    """The plan of a logged simulation that is over, and notes on it."""
+    if isinstance(simulation, ResourcedSimulation):
+        return simulation.plan(), ()
     world, tasks, done = simulation.world, [], defaultdict(list)
     for serial, step, number, *times, duration in world.log[: world.statistics["logged"][0]].tolist():
         job, machine = shop.jobs[serial], shop.machines[number].name

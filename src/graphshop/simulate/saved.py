@@ -28,7 +28,7 @@ _KEPT = {  # the rest follows from these
 
 
 class Saved(NamedTuple):
-    method: str
+    method: str  # "": a function of the program's own
     policy: str | None  # None: the shipped one; "": an object of the program's own
     clock: Clock
     origin: int

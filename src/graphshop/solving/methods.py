@@ -56,7 +56,7 @@ class _Sampler:
 
 def best_rule(run: Run, rules: Sequence[Scorer], budget: Budget, *, least_seconds: float = 0) -> None:
     """The first rule gives a plan whatever the time; the others count as far as the budget goes."""
-    rules[0].run(planning := Planning(run.problem, non_delay=True), run.budget)
+    rules[0].run(planning := Planning(run.problem, non_delay=rules[0].non_delay), run.budget)
     if not planning.complete and least_seconds and not run.budget.interrupted:
         rules[0].run(planning, Budget(least_seconds))
         run.notes.append("The time limit was too short for a first plan, so that plan was given longer.")

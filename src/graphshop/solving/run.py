@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
 
-from graphshop.dispatch.own_rule import OwnRule
+from graphshop.dispatch.own_rule import Describer, described, for_warm_up
 from graphshop.dispatch.planning import Planning, roll_out
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem
@@ -57,7 +57,7 @@ class Run:
         """Run what will be needed on a toy, so that neither compiling nor loading counts against the time."""
         shop, toy, solution = _toy(with_resources=self.problem.resources is not None)
         for scorer in scorers:
-            roll_out(toy, OwnRule(shop, lambda _: 0) if isinstance(scorer, OwnRule) else scorer)
+            roll_out(toy, described(for_warm_up(scorer), lambda: Describer.of(shop)))
         if searches and self.by_tabu and toy.resources:
             from graphshop.search.plain.dual.tabu import dual_tabu_search
 
