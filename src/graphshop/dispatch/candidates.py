@@ -11,7 +11,7 @@ from graphshop.dispatch.queues import (
     update_offer,
     waits_for_people,
 )
-from graphshop.engine.problem import NONE, Resources
+from graphshop.engine.problem import NEVER, NONE, Resources
 from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.references import by_reference
 from graphshop.shop.calendar import FOREVER
@@ -28,8 +28,17 @@ def _next_decision(given: PartialPlan) -> int:
         place_running(plan)
     while True:
         if status.chosen != NONE:
-            place(plan, _best_machine(plan, status.chosen) if status.non_delay else status.chosen)
-            status.chosen = NONE
+            if status.non_delay and not status.routing:
+                complete_offers(plan, plan.problem.resources, plan.problem.options[status.chosen].op)
+                if not status.chooses_machine:
+                    status.chosen = _best_machine(plan, status.chosen)
+                elif _list_machines(plan, status.chosen) > 1:
+                    status.chosen, status.routing = NONE, True
+                    return plan.decision.header[0].count
+                else:
+                    status.chosen = plan.decision.options[0]
+            place(plan, status.chosen)
+            status.chosen, status.routing = NONE, False
         if status.placed == len(plan.order):
             return 0
         if list_candidates(plan) > 1:
@@ -48,11 +57,38 @@ def _take(plan: PartialPlan, candidate: int) -> None:
 def _best_machine(plan: PartialPlan, option: int) -> int:
     """Rules pick only the operation, which goes to the machine where it would end first."""
     op = plan.problem.options[option].op
-    complete_offers(plan, plan.problem.resources, op)
     other = soonest_option(plan, op, NONE if plan.decision.header[0].count == 1 else option)
     if other == NONE or (plan.decision.header[0].count > 1 and plan.offers[other].end >= plan.offers[option].end):
         return option
     return other
+
+
+@helper
+def _list_machines(plan: PartialPlan, option: int) -> int:
+    """Make the operation's options the candidates, except those on which it could never end."""
+    operation, options, count = plan.problem.ops[plan.problem.options[option].op], plan.decision.options, 0
+    options[0] = option
+    for other in range(operation.first_option, operation.end_option):
+        if plan.offers[other].end < NEVER:
+            options[count] = other
+            count += 1
+    plan.decision.header[0].count = count
+    return count
+
+
+@helper
+def _add_arrivals(plan: PartialPlan, count: int) -> int:
+    """Add the operations that will reach the deciding machine soon. Return the new number of candidates."""
+    header, status = plan.decision.header[0], plan.status[0]
+    queue = plan.queues[header.machine]
+    for slot in range(queue.first, queue.first + queue.length):
+        option = plan.queued[slot]
+        if header.now < plan.offers[option].ready <= header.now + status.may_wait:
+            update_offer(plan, plan.problem.resources, option)
+            if plan.offers[option].setup_start <= header.now + status.may_wait:
+                plan.decision.options[count] = option
+                count += 1
+    return count
 
 
 @helper
@@ -90,8 +126,8 @@ def list_candidates(plan: PartialPlan) -> int:
         if other != NONE and problem.options[other].machine != header.machine:
             options[count] = other
             count += 1
-    header.count = count
-    return count
+    header.count = _add_arrivals(plan, count) if plan.status[0].may_wait and low < high else count
+    return header.count
 
 
 @helper

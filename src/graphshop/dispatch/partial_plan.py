@@ -20,6 +20,9 @@ STATUS = record(
     chosen="i8",  # the option that has been taken, but not yet placed
     begun="?",
     non_delay="?",
+    may_wait="i8",  # a non-delay decision also offers what reaches the machine within so many ticks
+    chooses_machine="?",  # once an operation is taken, a second decision offers its machines
+    routing="?",  # this is that second decision
     beginnings_only="?",  # offers hold only their setup start, which is all that the rules need
 )
 
@@ -46,9 +49,7 @@ def begin_plan(problem: Problem, *, non_delay: bool) -> PartialPlan:
     return PartialPlan(
         problem=problem,
         bookings=empty_bookings(problem),
-        decision=empty_decision(
-            1 + len(problem.options if problem.resources else problem.jobs), problem.mean_duration, problem.mean_span
-        ),
+        decision=empty_decision(1 + len(problem.options), problem.mean_duration, problem.mean_span),
         queues=table(QUEUE, len(demand), first=demand.cumsum() - demand, key=FOREVER),
         queued=np.zeros(len(problem.options), np.int64),
         offers=table(OFFER, len(problem.options), slot=NONE),
@@ -58,7 +59,13 @@ def begin_plan(problem: Problem, *, non_delay: bool) -> PartialPlan:
     )
 
 
+def widen_choice(plan: PartialPlan, may_wait: int) -> None:
+    """Let a non-delay scorer also wait for an operation that is about to arrive, and choose each one's machine."""
+    plan.status["may_wait"], plan.status["chooses_machine"] = may_wait, True
+
+
 def switch_to_non_delay(plan: PartialPlan) -> None:
+    plan.status["may_wait"] = plan.status["chooses_machine"] = 0
     plan.status["non_delay"] = plan.status["beginnings_only"] = True
     for queue in plan.queues:
         if len(options := plan.queued[queue["first"] : queue["first"] + queue["length"]]):

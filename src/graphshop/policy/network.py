@@ -49,7 +49,7 @@ class Scratch(NamedTuple):
     scores: np.ndarray
 
 
-def _aligned(*shape: int) -> np.ndarray:
+def aligned(*shape: int) -> np.ndarray:
     """Vectors that straddle two cache lines load at half the speed."""
     size = int(np.prod(shape))
     room = np.zeros(size + 16, np.float32)
@@ -58,11 +58,11 @@ def _aligned(*shape: int) -> np.ndarray:
 
 
 def empty_scratch() -> Scratch:
-    return Scratch._make([*(_aligned(MAX_OPS, WIDTH) for _ in range(6)), np.zeros(MAX_OPS)])
+    return Scratch._make([*(aligned(MAX_OPS, WIDTH) for _ in range(6)), np.zeros(MAX_OPS)])
 
 
-def lacking(tensors: Mapping[str, np.ndarray], rounds: int, *, messages: bool) -> list[str]:
-    """The weights that the forward pass needs, and that are missing or of the wrong shape."""
+def shapes_of(tensors: Mapping[str, np.ndarray], rounds: int, *, messages: bool) -> dict[str, tuple[int, ...]]:
+    """Of the weights that the forward pass needs, and of the biases that are among the `tensors`."""
     inner = _INNER if messages else ("machine_own", "machine_out", "op_own", "op_out")
     layers = [*_OUTER, *(f"rounds.{number}.{name}" for number in range(rounds) for name in inner)]
     shapes: dict[str, tuple[int, ...]] = {f"{name}.weight": (WIDTH, WIDTH) for name in layers}
@@ -72,12 +72,12 @@ def lacking(tensors: Mapping[str, np.ndarray], rounds: int, *, messages: bool) -
     for prefix in (f"rounds.{number}.gather.attention" for number in range(rounds * messages)):
         shapes |= {f"{prefix}.{end}": (HEADS, WIDTH // HEADS) for end in ("sender", "receiver")}
         shapes[f"{prefix}.edge.weight"] = (HEADS, 1)
-    return [name for name, shape in shapes.items() if name not in tensors or tensors[name].shape != shape]
+    return shapes
 
 
 def pack(tensors: Mapping[str, np.ndarray], rounds: int) -> np.ndarray:
     """A network's named tensors as one stack of matrices. Layers that it lacks stay 0, and so pass nothing on."""
-    layers = _aligned(_FIRST_ROUND + rounds * _PER_ROUND, WIDTH + 1, WIDTH)
+    layers = aligned(_FIRST_ROUND + rounds * _PER_ROUND, WIDTH + 1, WIDTH)
     names = [*_OUTER, *(f"rounds.{number}.{name}" for number in range(rounds) for name in (*_INNER, "attention"))]
     for layer, name in zip(layers, names, strict=True):
         if (weight := tensors.get(f"{name}.weight")) is not None:

@@ -11,12 +11,15 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from graphshop.policy.network import WIDTH, lacking
+from graphshop.policy import network, shop_network
+from graphshop.policy.network import WIDTH
+from graphshop.policy.schemas import SCHEMAS
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import write_whole
 
-VERSION = 1
+VERSION = 2  # which adds the networks over typed graphs; other designs are still written at version 1
 ENCODERS = ("gat", "gin", "gcn", "sage", "none")
+_TYPED_ENCODERS = ("rgcn", "none")
 SHIPPED = Path(__file__).with_name("weights")
 _MAX_BYTES = 200 * 2**20
 _MAX_WIDTH, _MAX_ROUNDS = 510, 16
@@ -32,8 +35,11 @@ class Design:
     rounds: int = 3
 
     def __post_init__(self) -> None:
-        if self.encoder not in ENCODERS:
-            raise InputError(f'"{self.encoder}" is not an encoder. Choose from {", ".join(ENCODERS)}.')
+        if self.encoder not in (encoders := _TYPED_ENCODERS if self.typed else ENCODERS):
+            choices = ", ".join(encoders)
+            raise InputError(f'"{self.encoder}" is not an encoder for {self.features}. Choose from {choices}.')
+        if self.typed and self.width not in shop_network.WIDTHS:
+            raise InputError(f"A policy on {self.features} has a width of 16, 32 or 64, not {self.width}.")
         if not (3 <= self.width <= _MAX_WIDTH and 1 <= self.rounds <= _MAX_ROUNDS):
             raise InputError(f"A policy has a width of 3 to {_MAX_WIDTH}, and 1 to {_MAX_ROUNDS} rounds.")
         if self.encoder == "gat" and self.width % 3:
@@ -44,8 +50,15 @@ class Design:
         return self.features.startswith("live")
 
     @property
+    def typed(self) -> bool:
+        """Whether it reads a typed graph of the whole shop or fab."""
+        return self.features in SCHEMAS
+
+    @property
     def compiled(self) -> bool:
         """Whether it runs without PyTorch."""
+        if self.typed:
+            return True
         return self.features != "whole-1" and self.encoder in ("gat", "none") and self.width == WIDTH
 
 
@@ -56,7 +69,7 @@ class PolicyFile:
     recipe: Mapping[str, Any] = field(default_factory=dict)  # the settings, seed and cost of each stage of training
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        header = {"version": VERSION, "design": asdict(self.design), "recipe": self.recipe}
+        header = {"version": VERSION if self.design.typed else 1, "design": asdict(self.design), "recipe": self.recipe}
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in self.tensors.items()}
         write_whole(path, safetensors.numpy.save(tensors, {"graphshop-policy": json.dumps(header)}))
 
@@ -80,7 +93,16 @@ def read_policy(source: str | os.PathLike[str]) -> PolicyFile:
         raise InputError(f"{source} is not a policy that `graphshop train` wrote, or it is damaged.") from error
     if not tensors or not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise InputError(f"{source}: its weights are missing or not finite. Train again with a lower learning rate.")
-    design = policy.design
-    if design.compiled and (wrong := lacking(tensors, design.rounds, messages=design.encoder != "none")):
+    if policy.design.compiled and (wrong := _lacking(policy)):
         raise InputError(f"{source}: its weights do not fit its design: {wrong[0]} is missing or of another shape.")
     return policy
+
+
+def _lacking(policy: PolicyFile) -> list[str]:
+    """The weights that the compiled pass needs, and that are missing or of the wrong shape."""
+    design, tensors, messages = policy.design, policy.tensors, policy.design.encoder != "none"
+    if design.typed:
+        shapes = shop_network.shapes_of(SCHEMAS[design.features], design.width, design.rounds, messages=messages)
+    else:
+        shapes = network.shapes_of(tensors, design.rounds, messages=messages)
+    return [name for name, shape in shapes.items() if name not in tensors or tensors[name].shape != shape]

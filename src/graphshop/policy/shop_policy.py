@@ -1,0 +1,52 @@
+"""The compiled network over a `ShopGraph`, as a scorer."""
+
+from functools import singledispatch
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphshop.dispatch.scorer import CompiledScorer, score
+from graphshop.policy.policy_file import Design, PolicyFile
+from graphshop.policy.schemas import SCHEMAS
+from graphshop.policy.shop_graph import ShopGraph, describe_candidates, redraw
+from graphshop.policy.shop_network import Network, network_for, pack, pass_messages, score_candidates
+from graphshop.runtime.compiling import helper
+from graphshop.runtime.errors import InputError
+from graphshop.runtime.references import by_reference
+
+
+class ShopParameters(NamedTuple):
+    viewer: Any  # a named tuple, for whose type `redraw` and `describe_candidates` are registered
+    graph: ShopGraph
+    network: Network
+    drawings: np.ndarray  # one number: how often the graph has been drawn
+
+
+@singledispatch
+def open_view(situation: Any, design: Design) -> tuple[Any, ShopGraph]:
+    """The viewer and the empty graph for one run. Each kind of situation registers its own."""
+    raise InputError(f"A policy that reads {design.features} cannot decide here.")
+
+
+class ShopPolicy(CompiledScorer):
+    non_delay = True
+
+    def __init__(self, file: PolicyFile) -> None:
+        self.design, self.schema = file.design, SCHEMAS[file.design.features]
+        self.layers = pack(file.tensors, self.schema, file.design.width, file.design.rounds)
+
+    def parameters(self, situation: Any) -> ShopParameters:
+        viewer, graph = open_view(situation, self.design)
+        return ShopParameters(viewer, graph, network_for(graph, self.schema, self.layers), np.zeros(1, np.int64))
+
+
+@score.register(ShopParameters)
+@helper
+def _score(given: ShopParameters, situation: Any) -> None:
+    parameters = by_reference(given)
+    if redraw(parameters.viewer, situation, parameters.graph):
+        parameters.drawings[0] += 1
+        pass_messages(parameters.network, parameters.graph)
+    describe_candidates(parameters.viewer, situation, parameters.graph)
+    decision = situation.decision
+    score_candidates(parameters.network, parameters.graph, decision.header[0].count, decision.scores)
