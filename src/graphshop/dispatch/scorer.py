@@ -49,7 +49,9 @@ class CompiledScorer(Scorer):
         """A named tuple with all that one run needs, for whose type `score` is registered."""
 
     def scoring(self, situation: Any) -> Scoring:
-        parameters = self.parameters(situation)
+        return self.scoring_with(self.parameters(situation), situation)
+
+    def scoring_with(self, parameters: Any, situation: Any) -> Scoring:
         compiled = kernel_for(_score, parameters, situation)
         return lambda situation: situation.decision.scores[: compiled(parameters, situation)]
 

@@ -9,16 +9,21 @@ from torch import nn
 
 from graphshop.dispatch.scorer import Scorer, Scoring
 from graphshop.learn.network import PolicyNetwork
+from graphshop.learn.shop_network import ShopNetwork
+from graphshop.learn.shop_observer import ShopObserver
 from graphshop.learn.whole_graph import WHOLE, WholeGraphNetwork, snapshot
-from graphshop.policy.compiled import CompiledPolicy, viewer_for
+from graphshop.policy.compiled import compiled_policy, viewer_for
 from graphshop.policy.graph_view import VIEW, observe
 from graphshop.policy.network import Scratch, empty_scratch, forward, pack
 from graphshop.policy.policy_file import Design, PolicyFile
+from graphshop.policy.shop_policy import ShopPolicy
 
 _FIRST = np.zeros(1, np.int64)
 
 
 def new_network(design: Design) -> nn.Module:
+    if design.typed:
+        return ShopNetwork(design)
     return WholeGraphNetwork(design) if design.features == WHOLE else PolicyNetwork(design)
 
 
@@ -34,12 +39,13 @@ def tensors_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 
 def fastest_scorer(file: PolicyFile) -> Scorer:
-    return CompiledPolicy(file) if file.design.compiled else Agent(file)
+    return compiled_policy(file) if file.design.compiled else Agent(file)
 
 
 class Agent(Scorer):
     def __init__(self, file: PolicyFile) -> None:
         self.file, self.design = file, file.design
+        self.non_delay = file.design.typed
 
     def scoring(self, situation: Any) -> Scoring:
         observer = Observer(self, situation, room=1)
@@ -72,7 +78,8 @@ class Observer:
 
     def __init__(self, agent: Agent, situation: Any, *, room: int) -> None:
         self._agent, self._scratch, self._kept, self._candidates = agent, empty_scratch(), 0, 0
-        self._viewer = None if agent.design.features == WHOLE else viewer_for(agent.design, situation)
+        self._typed = ShopObserver(ShopPolicy(agent.file), situation) if agent.design.typed else None
+        self._viewer = None if self._typed or agent.design.features == WHOLE else viewer_for(agent.design, situation)
         self._observations = np.zeros(room, object if self._viewer is None else VIEW)
 
     @property
@@ -81,7 +88,9 @@ class Observer:
 
     def observe(self, situation: Any) -> Any:
         """The observation of the current decision. Making it may shorten the list of candidates."""
-        if self._viewer is None:
+        if self._typed:
+            self._observations[self._kept] = self._typed.observe(situation)
+        elif self._viewer is None:
             self._observations[self._kept] = snapshot(situation)
         else:
             observe(self._viewer, situation, self._observations, self._kept)
@@ -92,4 +101,6 @@ class Observer:
         self._kept += 1
 
     def scores(self) -> np.ndarray:
+        if self._typed:
+            return self._typed.scores
         return self._agent.logits(self._observations[self._kept :], self._scratch)[: self._candidates]

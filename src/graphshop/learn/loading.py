@@ -12,7 +12,7 @@ from graphshop.runtime.errors import InputError
 def load_policy(source: str | os.PathLike[str]) -> Agent:
     """To pass as `policy=` to `solve`; or, if it was trained on a scenario, to `Dispatcher`, `replay` and `compare`."""
     file = read_policy(source)
-    if file.design.features not in (PLANNING.version, WHOLE, LIVE.version):
+    if not file.design.typed and file.design.features not in (PLANNING.version, WHOLE, LIVE.version):
         raise InputError(f"{source} reads the features {file.design.features}. Upgrade graphshop to run it.")
     try:
         network_of(file)

@@ -12,6 +12,7 @@ from graphshop.policy.features import LIVE, PLANNING
 from graphshop.policy.graph_view import VIEW, observe
 from graphshop.policy.network import Scratch, empty_scratch, forward, pack
 from graphshop.policy.policy_file import Design, PolicyFile, read_policy
+from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.records import table
@@ -53,6 +54,10 @@ class CompiledPolicy(CompiledScorer):
         return (CompiledScorer if self.design.live else Scorer).advancing(self, rollout, temperature, random)
 
 
+def compiled_policy(file: PolicyFile) -> CompiledScorer:
+    return ShopPolicy(file) if file.design.typed else CompiledPolicy(file)
+
+
 @score.register(NetworkParameters)
 @helper
 def _score(parameters: NetworkParameters, situation: Any) -> None:
@@ -83,12 +88,12 @@ def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
         )
 
 
-def default_policy(problem: Problem) -> CompiledPolicy:
+def default_policy(problem: Problem) -> CompiledScorer:
     if not problem.makespan:
         return _shipped("plant")
     return _shipped("flexible" if problem.flexible or problem.has_changeovers else "classic")
 
 
 @cache
-def _shipped(name: str) -> CompiledPolicy:
-    return CompiledPolicy(read_policy(name))
+def _shipped(name: str) -> CompiledScorer:
+    return compiled_policy(read_policy(name))

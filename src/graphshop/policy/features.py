@@ -15,7 +15,7 @@ class FeatureList(NamedTuple):
     machines: Mapping[str, str]
 
 
-def columns(kind: str, names: Mapping[str, str]) -> Any:
+def columns(kind: str, names: Mapping[str, Any]) -> Any:
     """Each name's column, as constants for compiled code."""
     return namedtuple(kind, list(names))._make(range(len(names)))  # type: ignore[attr-defined]
 

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 
 from graphshop.dispatch.scorer import Scorer
-from graphshop.policy.compiled import CompiledPolicy
+from graphshop.policy.compiled import compiled_policy
 from graphshop.policy.policy_file import read_policy
 from graphshop.runtime.errors import InputError
 
@@ -19,6 +19,6 @@ def open_policy(policy: str | os.PathLike[str] | Scorer) -> Scorer:
             f"not a {type(policy).__name__}."
         )
     if (file := read_policy(policy)).design.compiled:
-        return CompiledPolicy(file)
+        return compiled_policy(file)
     # `learn` is an optional layer above this one, so it is looked up by name, and only for a file that needs it.
     return import_module("graphshop.learn").load_policy(policy)

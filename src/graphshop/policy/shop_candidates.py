@@ -4,18 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from graphshop.dispatch.floor import Floor
 from graphshop.dispatch.partial_plan import PartialPlan, widen_choice
 from graphshop.engine.machines import setup_time
 from graphshop.engine.problem import NONE
 from graphshop.engine.working_time import open_window
 from graphshop.policy.features import columns
 from graphshop.policy.graph_view import MAX_CANDIDATES, squash
-from graphshop.policy.policy_file import Design
 from graphshop.policy.shop_drawing import fading
 from graphshop.policy.shop_features import SHOP
 from graphshop.policy.shop_graph import NO_NODE, ShopGraph, describe_candidates
-from graphshop.policy.shop_policy import open_view
 from graphshop.policy.shop_state import expected_end, is_routing, machine_state, queue_length, setup_start
 from graphshop.policy.shop_viewer import ShopViewer, shop_view
 from graphshop.runtime.compiling import helper, subroutine
@@ -25,15 +22,10 @@ CANDIDATE, LINK = columns("ShopCandidate", SHOP.candidates), columns("ShopLink",
 _LONGEST_WAIT = 1.5  # for an operation that is about to arrive, in mean operations
 
 
-@open_view.register(PartialPlan)
-def _open_for_planning(plan: PartialPlan, design: Design) -> tuple[ShopViewer, ShopGraph]:
-    widen_choice(plan, int(_LONGEST_WAIT * plan.problem.mean_duration))
-    return shop_view(plan.problem, design.width)
-
-
-@open_view.register(Floor)
-def _open_live(floor: Floor, design: Design) -> tuple[ShopViewer, ShopGraph]:
-    return shop_view(floor.problem, design.width)
+def open_shop_view(situation: Any, width: int) -> tuple[ShopViewer, ShopGraph]:
+    if isinstance(situation, PartialPlan):
+        widen_choice(situation, int(_LONGEST_WAIT * situation.problem.mean_duration))
+    return shop_view(situation.problem, width)
 
 
 @describe_candidates.register(ShopViewer)
@@ -85,7 +77,13 @@ def _rule_index(viewer: ShopViewer, situation: Any, option: int, soonest_end: in
     operation = problem.ops[choice.op]
     changeover = setup_time(problem, option, machine_state(situation, choice.machine).mounted) - operation.setup
     lost = (3 * changeover + 4 * (setup_start(situation, option) - header.now)) / header.mean_duration
-    return 3 + viewer.jobs[operation.job].log_price - _log_duration(viewer, situation, option) / 2 - 6 * slack / (slack + 40) - lost
+    return (
+        3
+        + viewer.jobs[operation.job].log_price
+        - _log_duration(viewer, situation, option) / 2
+        - 6 * slack / (slack + 40)
+        - lost
+    )
 
 
 @helper

@@ -76,7 +76,9 @@ def _connect_job(viewer: ShopViewer, situation: Any, graph: ShopGraph, job: int)
         next_up = fading((arrives - viewer.ops[known.first_op].ends) / (2 * header.mean_span)) * (op > known.first_op)
         for option in range(problem.ops[op].first_option, problem.ops[op].end_option):
             choice, needs = problem.options[option], viewer.options[option]
-            if needs.outside or choice.share < _LEAST_WEIGHT / (problem.ops[op].end_option - problem.ops[op].first_option):
+            if needs.outside or choice.share < _LEAST_WEIGHT / (
+                problem.ops[op].end_option - problem.ops[op].first_option
+            ):
                 continue
             machine = viewer.resources[needs.machine]
             changeover = setup_time(problem, option, machine_state(situation, choice.machine).mounted)
@@ -190,8 +192,12 @@ def _describe_resources(viewer: ShopViewer, situation: Any, graph: ShopGraph) ->
             row[RESOURCE.capacity] = np.log(resource.capacity + 0.02) + 0.7
             row[RESOURCE.horizon] = log_horizon
             if kind == KIND.machine:
-                row[RESOURCE.free] = squash(max(0, machine_state(situation, number).free - header.now) / header.mean_span) / 2
-                row[RESOURCE.changeovers] = squash(3 * resource.changeovers / (resource.visits + 0.1) / header.mean_duration)
+                row[RESOURCE.free] = (
+                    squash(max(0, machine_state(situation, number).free - header.now) / header.mean_span) / 2
+                )
+                row[RESOURCE.changeovers] = squash(
+                    3 * resource.changeovers / (resource.visits + 0.1) / header.mean_duration
+                )
                 row[RESOURCE.takes_loads] = _takes_loads(situation.problem.resources, number)
 
 

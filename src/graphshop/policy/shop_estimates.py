@@ -1,4 +1,4 @@
-"""The earliest and latest times of the remaining operations, as in the critical path method, with shifts and assemblies."""
+"""The remaining operations' earliest and latest times, as in the critical path method, with shifts and assemblies."""
 
 from typing import Any
 
@@ -28,7 +28,11 @@ def estimate(viewer: ShopViewer, situation: Any, graph: ShopGraph) -> int:
             known.node, known.price = nodes.first + nodes.count, job.price + problem.makespan
             nodes.count += 1
             _forwards(viewer, situation, index)
-            remaining, prices, last = remaining + job.end_op - state.next_op, prices + known.price, max(last, known.finish)
+            remaining, prices, last = (
+                remaining + job.end_op - state.next_op,
+                prices + known.price,
+                max(last, known.finish),
+            )
     for place in range(len(viewer.order) - 1, -1, -1):
         index = viewer.order[place]
         known = viewer.jobs[index]

@@ -89,5 +89,12 @@ SHOP = Schema(
         "load_filled": "how full its load could be made now",
         "leaves_next": "whether its next step is outside work",
     },
-    links={"job": "job", "machine": "machine", "next_machine": "machine", "team": "team", "tool": "tool", "recipe": "recipe"},
+    links={
+        "job": "job",
+        "machine": "machine",
+        "next_machine": "machine",
+        "team": "team",
+        "tool": "tool",
+        "recipe": "recipe",
+    },
 )

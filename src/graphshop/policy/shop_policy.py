@@ -11,7 +11,6 @@ from graphshop.policy.schemas import SCHEMAS
 from graphshop.policy.shop_graph import ShopGraph, describe_candidates, redraw
 from graphshop.policy.shop_network import Network, network_for, pack, pass_messages, score_candidates
 from graphshop.runtime.compiling import helper
-from graphshop.runtime.errors import InputError
 from graphshop.runtime.references import by_reference
 
 
@@ -24,8 +23,10 @@ class ShopParameters(NamedTuple):
 
 @singledispatch
 def open_view(situation: Any, design: Design) -> tuple[Any, ShopGraph]:
-    """The viewer and the empty graph for one run. Each kind of situation registers its own."""
-    raise InputError(f"A policy that reads {design.features} cannot decide here.")
+    """The viewer and the empty graph for one run. A fab registers its own."""
+    from graphshop.policy.shop_candidates import open_shop_view  # only a run that uses it has to compile it
+
+    return open_shop_view(situation, design.width)
 
 
 class ShopPolicy(CompiledScorer):

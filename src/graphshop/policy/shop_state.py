@@ -97,7 +97,7 @@ def _planned_routing(plan: PartialPlan) -> bool:
 @helper
 def _live_job(floor: Floor, job: int) -> JobState:
     status, op = floor.jobs[job], next_op(floor, job)
-    if status.state == COMING or status.state == GONE:  # noqa: PLR1714
+    if status.state == COMING or status.state == GONE:
         return JobState(floor.problem.jobs[job].end_op, 0)
     if status.state == RUNNING:
         return JobState(op + 1, floor.machines[status.machine].free + floor.problem.ops[op].lag)

@@ -93,7 +93,9 @@ def _needs(problem: Problem, first: np.ndarray) -> np.ndarray:
         in_load = (needs["recipe"] != NONE) & (capacity > 0)
         rows["outside"], rows["unattended"] = needs["days_outside"] != NONE, needs["unattended"]
         rows["fill"] = np.divide(needs["size"], capacity, out=np.zeros(len(rows)), where=in_load)
-        rows["labour"] = setup * bool(people.headcount) + options["duration"] * needs["crew"] * needs["slots"] / people.slots
+        rows["labour"] = (
+            setup * bool(people.headcount) + options["duration"] * needs["crew"] * needs["slots"] / people.slots
+        )
         for column in ("work", "labour"):
             rows[column] *= np.where(in_load, np.minimum(1, 1.5 * rows["fill"]), 1)  # loads are rarely full
         rows["team"] = np.where(~rows["outside"] & bool(people.headcount), first[KIND.team] + people.teams, NO_NODE)
