@@ -9,9 +9,10 @@ from graphlib import CycleError, TopologicalSorter
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+from graphshop.runtime.messages import cut_short
 from graphshop.shop.calendar import Calendar
 from graphshop.shop.clock import DAY, WEEK
-from graphshop.shop.limits import MAX_MACHINES, MAX_OPERATIONS, MAX_OPTIONS, MAX_PEOPLE, MAX_TICKS, MAX_YEARS
+from graphshop.shop.limits import MAX_TICKS, MAX_YEARS, refuse_too_large
 
 if TYPE_CHECKING:
     from graphshop.shop.model import Job, Operation, Progress, Shop
@@ -20,24 +21,15 @@ _MOST_NAMED = 3  # steps, where many share one cause
 
 
 def problems_of(shop: Shop) -> list[str]:
-    if problems := list(_size_problems(shop)):
-        return problems
+    """A shop that is too large is refused at once, since checking the rest would take long."""
+    options = sum(len(operation.durations) for job in shop.jobs for operation in job.operations)
+    refuse_too_large(
+        operations=shop.num_operations, options=options, machines=len(shop.machines), people=len(shop.people)
+    )
+    if not shop.jobs:
+        return ["The shop has no operations left to plan."]
     checks = _resource_problems, _job_problems, _running_problems, _staffing_problems, _assembly_problems
     return [problem for check in checks for problem in check(shop)] or list(_horizon_problems(shop))
-
-
-def _size_problems(shop: Shop) -> Iterator[str]:
-    options = sum(len(operation.durations) for job in shop.jobs for operation in job.operations)
-    for count, limit, what in (
-        (shop.num_operations, MAX_OPERATIONS, "operations"),
-        (options, MAX_OPTIONS, "pairs of operation and eligible machine"),
-        (len(shop.machines), MAX_MACHINES, "machines"),
-        (len(shop.people), MAX_PEOPLE, "people"),
-    ):
-        if count > limit:
-            yield f"The shop has {count:,} {what}; the limit is {limit:,}."
-    if not shop.jobs:
-        yield "The shop has no operations left to plan."
 
 
 def _resource_problems(shop: Shop) -> Iterator[str]:
@@ -260,8 +252,7 @@ def _step(job: Job, operation: Operation) -> str:
 
 
 def _some(steps: list[str]) -> str:
-    more = f"; and {len(steps) - _MOST_NAMED:,} more" if len(steps) > _MOST_NAMED else ""
-    return "; ".join(steps[:_MOST_NAMED]) + more
+    return cut_short(steps, _MOST_NAMED, separator="; ")
 
 
 def _is_instant(value: int) -> bool:

@@ -7,7 +7,7 @@ from graphshop.formats.benchmarks.parsing import Line, Parsed, count_fitting, nu
 from graphshop.formats.benchmarks.routes import LayoutError, Matrix, Route, build_shop, duration, options, whole
 from graphshop.formats.benchmarks.workers import lines_with_workers, read_with_workers
 from graphshop.runtime.errors import InputError
-from graphshop.shop.limits import MAX_MACHINES
+from graphshop.shop.limits import MAX_MACHINES, refuse_too_large
 from graphshop.shop.model import Shop
 
 END_OF_JOB = ["-1", "-1"]
@@ -23,16 +23,19 @@ def read_instance(file: str, name: str, lines: Sequence[Line]) -> Shop:
         raise InputError(f"{file}, line {lines[-1].number}: the file ends after {len(body)} of its {jobs} jobs.")
     setups: list[Matrix] = []
     if len(body) + 1 < len(lines) or (len(body) == 2 * jobs and all(len(line.tokens) == machines for line in body)):
+        refuse_too_large(operations=jobs * machines)
         routes, first = _taillard_routes(file, body, jobs, machines), 1
         body = body[jobs:]
     elif (layout := _layout(file, header, body[:jobs], machines)) == "workers":
         _refuse_surplus(file, body[jobs:], jobs)
         return read_with_workers(file, name, header, body, machines)
     elif layout == "flexible":
+        _refuse_large_flexible(body[:jobs])
         routes, first = parse_lines(file, body[:jobs], _flexible_route), 1
         setups = _setup_matrices(file, body[jobs:], routes, machines)
     else:
         _refuse_surplus(file, body[jobs:], jobs)
+        refuse_too_large(operations=sum(len(line.tokens) // 2 - (line.tokens[-2:] == END_OF_JOB) for line in body))
         routes, first = parse_lines(file, body, _standard_route), 0
         _refuse_truncated(file, body, machines)
     used = [[machine for step in route for machine in step] for route in routes]
@@ -115,6 +118,14 @@ def _setup_matrices(file: str, lines: Sequence[Line], routes: list[Route], machi
             f"{file}, line {lines[-1].number}: {machines} setup matrices need {size * machines} rows, not {len(rows)}."
         )
     return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def _refuse_large_flexible(body: Sequence[Line]) -> None:
+    """A line has its count of operations, a count of machines for each, and two numbers for each option."""
+    counts = (int(line.tokens[0][:9]) if line.tokens[0].isdecimal() else 0 for line in body)
+    operations = sum(min(count, len(line.tokens)) for count, line in zip(counts, body, strict=True))
+    numbers = sum(len(line.tokens) - 1 for line in body)
+    refuse_too_large(operations=operations, options=(numbers - operations) // 2)
 
 
 def _refuse_surplus(file: str, lines: Sequence[Line], jobs: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from graphshop.formats.benchmarks.graphs import Graph, build_graph_shop, connected_parts
 from graphshop.formats.benchmarks.routes import LayoutError, Route, build_shop, options, pick_instance, whole
 from graphshop.runtime.errors import InputError
+from graphshop.shop.limits import refuse_too_large
 from graphshop.shop.model import Shop
 
 Pairs = list[tuple[str, str]]
@@ -52,6 +53,7 @@ def _at(place: str) -> Iterator[None]:
 
 
 def _matrices(file: str, document: dict[str, Any]) -> list[Route]:
+    refuse_too_large(operations=sum(len(times) for times in document["duration_matrix"] if isinstance(times, list)))
     routes = []
     for job, (times, machines) in enumerate(zip(document["duration_matrix"], document["machines_matrix"], strict=True)):
         with _at(f"{file}, job {job}"):

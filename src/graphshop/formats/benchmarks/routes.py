@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from graphshop.runtime.errors import InputError
 from graphshop.shop.clock import MAX_DECIMALS, Clock, count_decimals
-from graphshop.shop.limits import MAX_MACHINES, MAX_TICKS
+from graphshop.shop.limits import MAX_TICKS, refuse_too_large
 from graphshop.shop.model import Job, Machine, Operation, Shop
 
 Duration = int | Decimal
@@ -29,7 +29,7 @@ def duration(token: str) -> Duration:
         raise LayoutError(f'"{token[:40]}" is not a number')
     value = Decimal(token)
     if not 0 <= value <= MAX_TICKS:
-        raise LayoutError(f"{token[:40]} is {'negative' if value < 0 else 'too large'}")
+        raise LayoutError(f"{token[:40]} is {'negative' if value < 0 else f'too large; the limit is {MAX_TICKS:,}'}")
     if count_decimals(value) > MAX_DECIMALS:
         raise LayoutError(f"{token[:40]} has more than {MAX_DECIMALS} decimals; round it")
     return int(value) if value == int(value) else value
@@ -61,8 +61,8 @@ def clock_for(times: Iterable[Duration]) -> Clock:
 
 def build_shop(name: str, routes: Sequence[Route], machines: Sequence[int], setups: Sequence[Matrix] = ()) -> Shop:
     """`setups` has a matrix for each machine, over all operations: each operation is then a family of its own."""
-    if len(machines) > MAX_MACHINES:
-        raise InputError(f"{name} has {len(machines):,} machines; the limit is {MAX_MACHINES:,}.")
+    pairs = sum(len(step) for route in routes for step in route)
+    refuse_too_large(operations=sum(map(len, routes)), options=pairs, machines=len(machines))
     times = [time for route in routes for step in route for time in step.values()]
     times += [time for matrix in setups for row in matrix for time in row]
     clock = clock_for(times)

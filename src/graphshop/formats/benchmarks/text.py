@@ -11,6 +11,7 @@ from graphshop.shop.limits import MAX_OPERATIONS
 from graphshop.shop.model import Shop
 from graphshop.shop.taillard import taillard_seeds
 
+_MAX_CHARACTERS = 60_000_000  # room for the largest shop; split into numbers, it takes up to 25 times as much memory
 _NUMBERS = re.compile(r"[-\d.,\s]+")
 _SIZES = re.compile(r"-?\d+( |$)")
 _NAMED = re.compile(r"^\s*instance +\S+\s*$", re.MULTILINE)
@@ -27,6 +28,8 @@ def is_benchmark(text: str) -> bool:
 def read_text(path: Path, text: str, instance: str | int | None) -> Shop:
     if text.count("\n") > 2 * MAX_OPERATIONS:
         raise InputError(f"{path} has more than {2 * MAX_OPERATIONS:,} lines, which is the limit.")
+    if len(text) > _MAX_CHARACTERS:
+        raise InputError(f"{path} is larger than {_MAX_CHARACTERS // 10**6} MB, which is the limit for a benchmark.")
     lines = _lines(text)
     if not lines:
         raise InputError(f"{path}, line 1: the file is empty.")

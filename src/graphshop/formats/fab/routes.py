@@ -18,23 +18,26 @@ _MOST_REWORK = 99  # percent; a lot that is always reworked never ends
 def read_routes(folder: Folder, families: dict[str, Family]) -> dict[str, tuple[Step, ...]]:
     files: dict[str, dict[str, list[Row]]] = {}
     routes: dict[str, tuple[Step, ...]] = {}
+    listed: dict[str, tuple[str, str]] = {}  # each product's file and route
     followed: dict[str, set[str]] = {}
     steps = 0
     for row in folder.rows("part.txt", "PART ROUTEFILE ROUTE", labels="PARTGRP PARTFAM"):
-        product, file = row.new_name("PART", routes), row.name("ROUTEFILE")
+        product, file = row.new_name("PART", listed), row.name("ROUTEFILE")
         if not folder.has(file):
             row.refuse("ROUTEFILE", f"there is no file {file} in {folder.path}.")
         if file not in files:
             files[file] = {}
             for step in folder.rows(file, _NEEDED, _OPTIONAL):
                 files[file].setdefault(step.name("ROUTE"), []).append(step)
-        rows = files[file][row.one_of("ROUTE", files[file], f"a ROUTE in {file}")]
-        if (steps := steps + len(rows)) > MAX_STEPS:
+        route = row.one_of("ROUTE", files[file], f"a ROUTE in {file}")
+        listed[product] = file, route
+        if (steps := steps + len(files[file][route])) > MAX_STEPS:
             row.refuse("ROUTE", f"the products have more than {MAX_STEPS:,} steps in all, which is the limit.")
-        routes[product] = _Route(rows, families).steps()
-        if row.text("ROUTE") not in followed.get(file, ()):
-            _note_disorder(folder, rows)
-        followed.setdefault(file, set()).add(row.text("ROUTE"))
+    for product, (file, route) in listed.items():
+        routes[product] = _Route(files[file][route], families).steps()
+        if route not in followed.get(file, ()):
+            _note_disorder(folder, files[file][route])
+        followed.setdefault(file, set()).add(route)
     for file, found in files.items():
         for route in sorted(found.keys() - followed[file]):
             _leave_out(folder, found[route], [row for name in followed[file] for row in found[name]])

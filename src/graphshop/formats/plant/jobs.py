@@ -10,8 +10,7 @@ from graphshop.formats.plant.orders import Order, rank_weights
 from graphshop.formats.plant.reading import Reading, natural_order, some
 from graphshop.formats.plant.routes import BEGUN, FINISHED, Step
 from graphshop.formats.plant.steps import Plant, build_operation
-from graphshop.runtime.errors import InputError
-from graphshop.shop.limits import MAX_OPERATIONS, MAX_OPTIONS
+from graphshop.shop.limits import refuse_too_large
 from graphshop.shop.model import Job, Operation, Progress
 
 Route = list[tuple[Step, Operation]]
@@ -62,12 +61,8 @@ def build_jobs(routes: Mapping[str, list[Step]], orders: Mapping[str, Order], pl
 
 
 def _refuse_too_much(steps: Sequence[Step], plant: Plant) -> None:
-    """Counting is quick, where building the pairs would take minutes and gigabytes."""
     pairs = sum(len(machines_of(step, row, plant.fleet)) for step in steps if not is_outside(step) for row in step.rows)
-    sizes = (len(steps), MAX_OPERATIONS, "operations"), (pairs, MAX_OPTIONS, "pairs of operation and eligible machine")
-    for count, limit, what in sizes:
-        if count > limit:
-            raise InputError(f"The shop has {count:,} {what}; the limit is {limit:,}.")
+    refuse_too_large(operations=len(steps), options=pairs)
 
 
 def _complete_those_before(steps: Sequence[Step], reading: Reading) -> None:

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from graphshop.formats.plant.reading import Names, Reading, natural_order, some
 from graphshop.formats.plant.sheets import Record, Sheet
 from graphshop.formats.plant.vocabulary import is_named, means
-from graphshop.runtime.errors import InputError
-from graphshop.shop.limits import MAX_MACHINES
+from graphshop.shop.limits import refuse_too_large
 from graphshop.shop.model import Machine
 
 _SEPARATORS = re.compile(r"\s*[|;,\n]\s*")
@@ -21,7 +20,7 @@ class Fleet:
 
     def __init__(self, machines: Iterable[Machine], reading: Reading) -> None:
         self.machines = {machine.name: machine for machine in machines}
-        _refuse_too_many(len(self.machines))
+        refuse_too_large(machines=len(self.machines))
         self.reading = reading
         self.centres: dict[str, list[str]] = {}
         for machine in self.machines.values():
@@ -111,7 +110,7 @@ def listed_machines(records: Sequence[Record], families: Names, reading: Reading
     for spelling, _ in Counter(record["work_centre"] for record in records if "work_centre" in record).most_common():
         centres.add(spelling)  # so that one slip of the pen does not rename a work centre
     listed: dict[str, tuple[Machine, Record]] = {}
-    _refuse_too_many(sum(record.get("count", 1) for record in records))
+    refuse_too_large(machines=sum(record.get("count", 1) for record in records))
     named = Names(record["work_centre"] for record in records if record.keys() >= {"machine", "work_centre"})
     for record in records:
         text = record.get("machine" if "machine" in record.sheet.columns else "work_centre")
@@ -197,8 +196,3 @@ def _with_traits(machine: Machine, record: Record, families: Names) -> Machine:
         lights_out=record.get("lights_out", False),
         capacity=None if capacity is None else float(capacity),
     )
-
-
-def _refuse_too_many(machines: int) -> None:
-    if machines > MAX_MACHINES:
-        raise InputError(f"The shop has {machines:,} machines; the limit is {MAX_MACHINES:,}.")

@@ -9,6 +9,7 @@ from graphshop.formats.plant.reading import Names, Reading, some
 from graphshop.formats.plant.routes import FINISHED, Step
 from graphshop.formats.plant.sheets import ORDER_ROLES, Record
 from graphshop.formats.plant.vocabulary import is_named
+from graphshop.shop.limits import refuse_too_large
 
 _RANKS_THAT_DOUBLE = 5
 
@@ -56,6 +57,10 @@ def read_orders(
             reading.refuse(record, "job", "the order has no name.")
     unlisted = [job for job in routes if not orders[job].listed and job not in known] if records else []
     items, strays = Names(routings or ()), []
+    if routings:
+        planned = (order for job, order in orders.items() if job not in routes and not order.left_out_as)
+        routed = filter(None, (items.get(order.values.get("item", "")) for order in planned))
+        refuse_too_large(operations=sum(len(routings[item]) for item in routed))
     for job, order in orders.items():
         if job in routes or job in known:
             continue

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphshop.runtime.errors import InputError
+from graphshop.runtime.messages import cut_short
 from graphshop.tables import Table, name_key, table_from_frame
 from graphshop.tables.numbers import is_number
 from graphshop.tables.table import MOST_PROBLEMS, and_more
@@ -152,5 +153,4 @@ def refuse(problems: Iterable[str]) -> None:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return cut_short(list(names), most)
