@@ -19,6 +19,8 @@ from graphshop.simulate.world import MACHINE_EVENTS, draw_breakdown
 _CANCELLED_WITHIN = 3  # times the job's work, from its release
 _MOST_TIME = 10**12
 _LONGEST_REPAIR = 10  # uptimes
+# A compiled loop draws each breakdown as it comes, which costs only time. Listed as downtime, each also takes memory.
+_MOST_DRAWN, _MOST_LISTED = 10**7, 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +85,13 @@ class Disturbances:
         return found
 
     stretches, machine_fates = duration_factors, machine_events  # the names under which they were released
+
+
+def refuse_too_many_breakdowns(machine_time: float, uptime: float, *, listed: bool) -> None:
+    """`machine_time` is the length of the run, summed over the machines."""
+    most = _MOST_LISTED if listed else _MOST_DRAWN
+    if machine_time / uptime > most:
+        raise InputError(f"This uptime would mean more than {most:,} breakdowns, which is the limit. Check its unit.")
 
 
 def with_breakdowns(shop: Shop, disturbances: Disturbances, until: int, seed: int) -> tuple[Machine, ...]:

@@ -27,10 +27,9 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.references import by_reference
 from graphshop.shop.model import Operation, Shop
 from graphshop.shop.plan import Plan
-from graphshop.simulate.disturbances import Disturbances, key_of, with_breakdowns
+from graphshop.simulate.disturbances import Disturbances, key_of, refuse_too_many_breakdowns, with_breakdowns
 from graphshop.simulate.simulation import Measures
 
-_MOST_BREAKDOWNS = 200_000
 _HORIZON = 3  # breakdowns are drawn for so many times the length of a plan made by one sort
 
 
@@ -164,8 +163,7 @@ def _as_it_turns_out(shop: Shop, planned: Problem, disturbances: Disturbances, s
     if sorted_plan.cost.finish >= NEVER:
         refuse_what_has_no_time(shop, planned, sorted_plan.times["end"] >= NEVER)
     horizon = _HORIZON * sorted_plan.cost.finish
-    if horizon * len(shop.machines) / disturbances.uptime > _MOST_BREAKDOWNS:
-        raise InputError(f"This uptime would mean more than {_MOST_BREAKDOWNS:,} breakdowns. Check its unit.")
+    refuse_too_many_breakdowns(horizon * len(shop.machines), disturbances.uptime, listed=True)
     return replace(shop, jobs=tuple(jobs), machines=with_breakdowns(shop, disturbances, shop.now + horizon, seed))
 
 

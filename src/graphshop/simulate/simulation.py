@@ -13,10 +13,8 @@ from graphshop.engine.problem import Problem
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.records import joined, table
 from graphshop.shop.calendar import FOREVER
-from graphshop.simulate.disturbances import Disturbances
+from graphshop.simulate.disturbances import Disturbances, refuse_too_many_breakdowns
 from graphshop.simulate.world import JOB_EVENTS, LOG_ENTRY, STATISTICS, World
-
-_MOST_BREAKDOWNS = 10**7  # in one batch
 
 
 class Batch(NamedTuple):
@@ -102,5 +100,4 @@ class Simulation(Rollout):
         if uptime := self._disturbances.uptime:
             waited = max(jobs.jobs["ready"][-1], self.world.machines["joins"].max()) - self.situation.totals["now"][0]
             machine_time = (float(waited) + jobs.ops["lag"].sum()) * len(jobs.machines) + jobs.ops["span"].sum()
-            if machine_time / uptime > _MOST_BREAKDOWNS:
-                raise InputError(f"This uptime would mean more than {_MOST_BREAKDOWNS:,} breakdowns. Check its unit.")
+            refuse_too_many_breakdowns(machine_time, uptime, listed=False)
