@@ -14,7 +14,7 @@ from graphshop.engine.precedence import Chain, arc_tables, chains_of, successors
 from graphshop.engine.problem import JOB, NEEDS, NONE, OPERATION, OPTION, Problem, Resources
 from graphshop.engine.rosters import people_tables, slots_taken
 from graphshop.engine.tools import tool_tables
-from graphshop.engine.working_time import WindowList, calendar_table
+from graphshop.engine.working_time import WindowList, calendar_table, exception_edges
 from graphshop.runtime.records import table
 from graphshop.shop.calendar import FOREVER, Calendar
 from graphshop.shop.clock import DAY
@@ -202,7 +202,7 @@ def _resources(
     np.minimum.at(least_slots, options["machine"], to_begin[options["op"]])
     outside = needs["days_outside"] != NONE
     days = working_days(shop) if outside.any() else Calendar()
-    exceptions = [calendar.last_exception or now for calendar in (*calendars, *(p.calendar for p in shop.people))]
+    edges = exception_edges([*calendars, *(person.calendar for person in shop.people)])
     return Resources(
         needs=needs,
         arcs=arcs,
@@ -212,8 +212,8 @@ def _resources(
         least_slots=least_slots,
         calendars=calendar_table(map(windows.add, calendars)),
         working_days=calendar_table([windows.add(days, now + int(needs["sent"][outside].min(initial=0)))]),
+        exception_edges=np.append(edges - now, FOREVER),
         midnight=-(now % DAY),
-        regular_from=max(exceptions) - now,
     )
 
 

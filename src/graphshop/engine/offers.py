@@ -6,7 +6,7 @@ from graphshop.engine.bookings import Bookings
 from graphshop.engine.loads import can_join, is_load, open_load
 from graphshop.engine.machines import mounted_after, setup_time, time_on_machine
 from graphshop.engine.outside import time_outside
-from graphshop.engine.people import SEARCH_SPAN, Demand, Worked, log_work, work_with_crew
+from graphshop.engine.people import Demand, Worked, log_work, next_chance, work_with_crew
 from graphshop.engine.precedence import ready_time
 from graphshop.engine.problem import NEVER, NONE, Problem, Resources
 from graphshop.engine.tools import hold_tool, tool_free
@@ -179,12 +179,12 @@ def _start_without_pause(
     problem: Problem, resources: Resources, bookings: Bookings, demand: Demand, since: int, window: int
 ) -> int:
     """The first instant from which a cycle can run to its end without being interrupted; or NEVER."""
-    give_up = max(since, bookings.totals[0].latest, resources.regular_from) + SEARCH_SPAN
-    while since <= give_up and since < NEVER:
+    began = since
+    while since < NEVER:
         done = _work(problem, resources, bookings, demand, since, window, NONE, False)
         if done.resumed == done.start:
             return done.start
-        since = done.resumed
+        since = next_chance(resources, bookings, began, done.resumed)
     return NEVER
 
 

@@ -10,11 +10,11 @@ from graphshop.engine.bookings import Bookings
 from graphshop.engine.problem import NEVER, NONE, People, Problem, Resources
 from graphshop.engine.tools import occupy
 from graphshop.engine.working_time import listed_place, open_window
-from graphshop.runtime.compiling import helper, signed, unsigned
+from graphshop.runtime.compiling import helper, signed, subroutine, unsigned
 from graphshop.shop.calendar import FOREVER
 from graphshop.shop.clock import WEEK
 
-SEARCH_SPAN = 2 * WEEK  # once all weeks are alike, work that finds no time in two of them never will
+_SEARCH_SPAN = 2 * WEEK  # while weeks are alike, work that finds no time in two of them finds none in the rest
 
 
 class Demand(NamedTuple):
@@ -51,7 +51,10 @@ def work_with_crew(
     machine, periods = problem.machines[choice.machine], people.calendar[0]
     left, start, end, resumed, first_window = demand.amount, NONE, since, since, window
     period = signed(people.period_at[min(since >> people.resolution, len(people.period_at) - 1)])
-    while since < NEVER and since <= max(end, bookings.totals[0].latest, resources.regular_from) + SEARCH_SPAN:
+    while True:
+        since = next_chance(resources, bookings, end, since)
+        if since >= NEVER:
+            break
         opens, closes, window = open_window(problem.windows, machine, since, window)
         since = max(since, opens)
         if since >= NEVER:
@@ -61,7 +64,8 @@ def work_with_crew(
         if since >= limit:
             continue
         row = (period & (people.periods_kept - 1)) * people.headcount
-        team = people.rosters[listed_place(periods, period)[0]] * people.team_count + people.teams[demand.option]
+        team = people.rosters[listed_place(problem.windows, periods, period)[0]] * people.team_count
+        team += people.teams[demand.option]
         begins = _choose_crew(people, bookings, demand, team, row, since, person)
         if begins < limit:
             resumed = begins if start == NONE or begins > end else resumed
@@ -74,6 +78,24 @@ def work_with_crew(
                 return Worked(start, end, resumed, window, person)
         since = limit
     return Worked(NEVER, NEVER, NEVER, first_window, NONE)
+
+
+@helper
+def next_chance(resources: Resources, bookings: Bookings, began: int, since: int) -> int:
+    """Where to go on with a search for working time that has found none from `began` to `since`; or NEVER."""
+    if since <= max(began, bookings.totals[0].latest) + _SEARCH_SPAN:
+        return since
+    return _near_an_exception(resources, since)
+
+
+@subroutine
+def _near_an_exception(resources: Resources, since: int) -> int:
+    edges = resources.exception_edges
+    low, high = 0, len(edges) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if edges[middle] < since - _SEARCH_SPAN else (low, middle)
+    return max(since, edges[low] - _SEARCH_SPAN)
 
 
 @helper

@@ -41,7 +41,7 @@ OPERATION = record(
 )
 OPTION = record(op="i8", machine="i8", duration="i8", family="i8", share="f8")  # share: how likely it is to be used
 WINDOW = record(opens="i8", closes="i8")
-# A calendar is a run of windows, the last `weekly` of which repeat every week.
+# The first part of a calendar: a run of windows, the last `weekly` of which repeat every week until the next part.
 CALENDAR_FIELDS = {"first_window": "i8", "windows": "i8", "weekly": "i8"}
 CALENDAR = record(**CALENDAR_FIELDS)
 MACHINE = record(mounted="i8", first_changeover="i8", families="i8", **CALENDAR_FIELDS, availability="f8")
@@ -98,8 +98,8 @@ class Resources(NamedTuple):
     least_slots: np.ndarray  # for each machine, the least attention with which any work on it can begin
     calendars: np.ndarray  # two for each machine: its own, and that of its unattended runs
     working_days: np.ndarray  # one calendar, whose windows are whole days
+    exception_edges: np.ndarray  # when any downtime, overtime or holiday begins or ends; then FOREVER
     midnight: int  # the last one before now
-    regular_from: int  # from then on, every calendar is the same each week
 
 
 class Problem(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from graphshop.engine.problem import People
-from graphshop.engine.working_time import WindowList, calendar_table
-from graphshop.shop.calendar import FOREVER, Calendar
+from graphshop.engine.working_time import Span, WindowList, calendar_table, windows_in
+from graphshop.shop.calendar import Calendar
 from graphshop.shop.clock import WEEK
 from graphshop.shop.model import Shop
 
@@ -30,20 +30,25 @@ def people_tables(
         for machine, operator in options
     ]
     calendars = list(dict.fromkeys(person.calendar for person in shop.people))
-    opens, closes, open_calendars, weekly = _periods(calendars, windows)
-    listing = windows.add_windows(list(zip(opens.tolist(), closes.tolist(), strict=True)), weekly=weekly)
+    spans = windows.spans(calendars, windows.now)
+    periods, open_calendars = _periods(calendars, spans)
+    listing, places = windows.add_windows(periods, spans)
     # One more row, with no one present, serves a period that the list of windows adds at its end.
-    distinct, rosters = np.unique(np.pad(open_calendars, ((0, 1), (0, 0))), axis=0, return_inverse=True)
+    distinct, roster_numbers = np.unique(np.pad(open_calendars, ((0, 1), (0, 0))), axis=0, return_inverse=True)
+    rosters = np.full(places.max(initial=-1) + 2, roster_numbers.ravel()[-1], np.int32)
+    rosters[places] = roster_numbers.ravel()[:-1]
+    opens, closes = (periods - windows.now).T
     present = distinct[:, [calendars.index(person.calendar) for person in shop.people]].tolist()
     members = [[person for person in team if row[person]] for row in present for team in teams]
-    resolution = max(0, int(opens.max(initial=0)).bit_length() - _INDEX_BITS)
-    instants = np.arange((opens.max(initial=0) >> resolution) + 1) << resolution
+    last_indexed = int(opens[: listing[1]].max(initial=0))  # the index covers the calendar's first part
+    resolution = max(0, last_indexed.bit_length() - _INDEX_BITS)
+    instants = np.arange((last_indexed >> resolution) + 1) << resolution
     busiest = (np.searchsorted(opens, opens + int(_WEEKS_KEPT * WEEK)) - np.arange(len(opens))).max(initial=1)
     kept = min(max(busiest, _LEAST_KEPT), _MOST_KEPT, max(1, len(opens)))
     return People(
         calendar=calendar_table([listing]),
         period_at=np.searchsorted(closes, instants, side="right").astype(np.int32),
-        rosters=rosters.ravel().astype(np.int32),
+        rosters=rosters,
         first_member=np.cumsum([0, *map(len, members)], dtype=np.int32),
         members=np.array([person for team in members for person in team], np.int32),
         teams=np.array(team_of_option, np.int32),
@@ -68,16 +73,12 @@ def _slots_for(shares: list[float]) -> int:
     )
 
 
-def _periods(calendars: Sequence[Calendar], windows: WindowList) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """When each period opens and closes, which calendars are open in it, and how many of the last repeat weekly."""
-    repeats, now = any(calendar.shifts for calendar in calendars), windows.now
-    until = windows.regular_from(calendars) if repeats else FOREVER
-    listed = [np.array(list(calendar.windows(now, until)), np.int64).reshape(-1) for calendar in calendars]
-    edges = np.unique(np.concatenate([np.array([now, until - WEEK * repeats, until]), *listed]))
+def _periods(calendars: Sequence[Calendar], spans: Sequence[Span]) -> tuple[np.ndarray, np.ndarray]:
+    """When each period opens and closes, and which calendars are open in it."""
+    listed = [windows_in(calendar, spans).ravel() for calendar in calendars]
+    edges = np.unique(np.concatenate([*(span.borders for span in spans), *listed]))
     # An instant is inside a calendar's window if an odd number of that calendar's edges are not after it.
     is_open = np.array([np.searchsorted(own, edges[:-1], side="right") % 2 for own in listed], bool)
     is_open = is_open.reshape(len(calendars), len(edges) - 1).T
     staffed = is_open.any(axis=1)
-    weekly = int((staffed & (edges[:-1] >= until - WEEK)).sum()) if repeats else 0
-    edges = np.where(edges == FOREVER, FOREVER, edges - now)
-    return edges[:-1][staffed], edges[1:][staffed], is_open[staffed], weekly
+    return np.column_stack([edges[:-1], edges[1:]])[staffed], is_open[staffed]

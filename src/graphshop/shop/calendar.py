@@ -12,7 +12,7 @@ from graphshop.shop.clock import DAY, WEEK
 Interval = tuple[int, int]
 
 FOREVER = 2**61
-_A_MONDAY = 4 * DAY  # 1970-01-05
+A_MONDAY = 4 * DAY  # 1970-01-05
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Calendar:
     def _shifts_between(self, since: int, until: int) -> Iterator[Interval]:
         if self.shifts is None and since < until:
             yield since, until
-        for monday in count(since - (since - _A_MONDAY) % WEEK, WEEK) if self.shifts else ():
+        for monday in count(since - (since - A_MONDAY) % WEEK, WEEK) if self.shifts else ():
             for start, end in self.shifts or ():
                 if max(monday + start, since) >= until:
                     return
