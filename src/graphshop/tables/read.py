@@ -18,6 +18,10 @@ MAX_BYTES = 250_000_000
 DECIMAL_MARKS = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NO_DETAILS = (
+    "in this kind of file, errors such as #N/A look like blanks, and rows that are hidden or struck through look "
+    "like the others. Save it as .xlsx to have those pointed out."
+)
 
 
 def read_tables(
@@ -45,10 +49,9 @@ def read_tables(
             from graphshop.tables.workbook import read_workbook
 
             tables = []
-            for name, cells, is_hidden, strays, marks in read_workbook(file, data, hidden=hidden):
+            for name, cells, is_hidden, details in read_workbook(file, data, hidden=hidden):
                 table = table_from_grid(name, f'{file}, sheet "{name}"', cells, **options)
-                warning = f"{table.source}: these cells lie far from the table, and were left out: {', '.join(strays)}."
-                warnings = (*([warning] if strays else []), *marks.warnings(table))
+                warnings = tuple(details.warnings(table)) if details else (f"{file}: {_NO_DETAILS}",)
                 tables.append(replace(table, hidden=is_hidden, warnings=warnings))
         else:
             from graphshop.tables.delimited import read_delimited

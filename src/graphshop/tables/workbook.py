@@ -2,9 +2,9 @@
 
 import io
 import re
+import struct
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -12,41 +12,38 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from graphshop.runtime.errors import InputError
-from graphshop.tables.cells import UNCALCULATED, Cell
-from graphshop.tables.marks import Marks, marked_rows, struck_styles
-from graphshop.tables.strays import clean_ods, clean_xlsx_sheet, column_number
+from graphshop.tables.cells import Cell
+from graphshop.tables.details import Details
+from graphshop.tables.ods import ods_details
+from graphshop.tables.strays import MAX_CELLS, Spot, too_large
+from graphshop.tables.xlsx import xlsx_details
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 
-_ERROR_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]* t="e"[^>/]*>.*?<v>([^<]*)</v>')
-_FORMULA_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>/]*)><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?</c>')
-
-Place = tuple[int, int]
+_XLSB_DIMENSION = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)  # the record BrtWsDim
 
 
 class Grid(NamedTuple):
     name: str
     cells: list[list[Cell]]
     hidden: bool
-    strays: list[str]  # the addresses of cells that were left out, since they lie far from the rest
-    marks: Marks
+    details: Details | None  # None where they cannot be found, as in an .xlsb file
 
 
 def read_workbook(path: Path, data: bytes, *, hidden: bool = False) -> list[Grid]:
     """The visible sheets, and the `hidden` ones too if asked."""
     try:
-        data, strays, failed, marks = _prepared(path, data) if data.startswith(b"PK") else (data, {}, {}, {})
+        if data.startswith(b"PK"):
+            data, details = _prepared(path, data)
+        else:
+            from graphshop.tables.xls import xls_details
+
+            details = xls_details(path, data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         shown = {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
         return [
-            Grid(
-                name,
-                _cells(workbook, name, failed.get(name, {})),
-                not visible,
-                strays.get(name, []),
-                marks.get(name, Marks()),
-            )
+            Grid(name, _cells(workbook, name, details.get(name, Details())), not visible, details.get(name))
             for name, visible in shown.items()
             if visible or hidden
         ]
@@ -56,67 +53,49 @@ def read_workbook(path: Path, data: bytes, *, hidden: bool = False) -> list[Grid
         ) from None
 
 
-def _cells(workbook: CalamineWorkbook, name: str, failed: Mapping[Place, str]) -> list[list[Cell]]:
+def _cells(workbook: CalamineWorkbook, name: str, details: Details) -> list[list[Cell]]:
     sheet = workbook.get_sheet_by_name(name)
-    grid: list[list[Cell]] = sheet.to_python(skip_empty_area=False)
-    for (row, column), error in failed.items():
+    rows, columns = details.size or (None, None)
+    grid: list[list[Cell]] = sheet.to_python(skip_empty_area=False, nrows=rows)
+    if details.size:
+        grid = [row[:columns] for row in grid]
+    # Calamine gives an error such as #N/A as a blank, which would pass for "no setup" or "no due date".
+    for (row, column), error in details.failed.items():
         grid.extend([] for _ in range(row + 1 - len(grid)))
         grid[row] += [""] * (column + 1 - len(grid[row]))
         grid[row][column] = error
-    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or details.merged:
         if column == right:  # a cell merged downwards speaks for each of its rows
             for cells in grid[top + 1 : bottom + 1]:
                 cells[column : column + 1] = grid[top][column : column + 1]
     return grid
 
 
-def _prepared(
-    path: Path, data: bytes
-) -> tuple[bytes, dict[str, list[str]], dict[str, dict[Place, str]], dict[str, Marks]]:
-    """The file without stray cells; and by sheet, their addresses, the formulas that gave no value, and the marks."""
+def _prepared(path: Path, data: bytes) -> tuple[bytes, dict[str, Details]]:
+    """A zipped workbook without its stray cells, and the details of its sheets."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise InputError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES // 10**6:,} MB, which is the limit.")
-    cleaned: dict[str, bytes] = {}
-    strays: dict[str, list[str]] = {}
-    failed, marks = {}, {}
     if "content.xml" in archive.namelist():
-        cleaned["content.xml"], strays = clean_ods(path, archive.read("content.xml"))
+        details, cleaned = ods_details(path, archive)
     elif "xl/workbook.xml" in archive.namelist():
-        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-        struck = struck_styles(archive)
-        for name, member in _xlsx_sheets(archive):
-            xml, strays[name] = clean_xlsx_sheet(path, name, archive.read(member))
-            failed[name], marks[name] = _failed_cells(xml, stale), marked_rows(xml, struck)
-            cleaned |= {member: xml} if strays[name] else {}
-    if any(strays.values()):
+        details, cleaned = xlsx_details(path, archive)
+    else:
+        _refuse_large_xlsb(path, archive)
+        return data, {}
+    if cleaned:
         with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
             for member in archive.namelist():
                 copy.writestr(member, cleaned.get(member) or archive.read(member))
         data = file.getvalue()
-    return data, strays, failed, marks
+    return data, details
 
 
-def _xlsx_sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
-    """Each sheet's name, and the member that holds it."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.attrib["Id"]: link.attrib["Target"].removeprefix("/xl/") for link in links}
-    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
-        link = next((value for key, value in sheet.attrib.items() if key.endswith("}id")), "")
-        yield sheet.attrib["name"], f"xl/{targets[link]}"
-
-
-def _failed_cells(xml: bytes, stale: bool) -> dict[Place, str]:
-    """Calamine gives #N/A, and formulas that were never calculated, as blanks.
-
-    Programs that write formulas store no result, or store 0 for all and mark the workbook as `stale`.
-    """
-    failed = (
-        [(letters, row, error.decode()) for letters, row, error in _ERROR_CELL.findall(xml)] if b' t="e"' in xml else []
-    )
-    formulas = _FORMULA_CELL.findall(xml) if b"</f>" in xml else []
-    all_zero = stale and all(value in (b"0", b"") for *_, value in formulas)
-    for letters, row, attributes, value in formulas:
-        if (all_zero or not value) and b' t="str"' not in attributes:
-            failed.append((letters, row, UNCALCULATED))
-    return {(int(row) - 1, column_number(letters) - 1): error for letters, row, error in failed}
+def _refuse_large_xlsb(path: Path, archive: zipfile.ZipFile) -> None:
+    """Strays cannot be taken out of this binary format, but each sheet declares its size near its start."""
+    for member in (name for name in archive.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name)):
+        with archive.open(member) as sheet:
+            dimension = _XLSB_DIMENSION.search(sheet.read(1000))
+        _, last_row, _, last_column = struct.unpack("<4I", dimension[1]) if dimension else (0, 0, 0, 0)
+        if (last_row + 1) * (last_column + 1) > MAX_CELLS:
+            raise too_large(f"A sheet of {path}", Spot(last_row + 1, last_column + 1))
