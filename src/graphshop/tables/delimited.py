@@ -9,6 +9,7 @@ from typing import NamedTuple
 import chardet
 
 from graphshop.runtime.errors import InputError
+from graphshop.tables.strays import MAX_CELLS, Spot, too_large
 
 MAX_ROWS = 10_000_000
 
@@ -46,8 +47,26 @@ def read_delimited(path: Path, data: bytes, encoding: str | None) -> Delimited:
     try:
         rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(
+                f"{path}, row {len(rows) + 1}: a cell has more than {csv.field_size_limit():,} characters, "
+                "which is the limit. Is a quote not closed?"
+            ) from None
         raise InputError(f"{path}, row {len(rows) + 1}: a quote is not closed, or is out of place ({error}).") from None
+    _trim(path, rows, most_cells=max(MAX_CELLS, len(data)))
     return Delimited(rows, delimiter, encoding.lower(), tuple(warnings))
+
+
+def _trim(path: Path, rows: list[list[str]], most_cells: int) -> None:
+    """Drop the empty columns on the right. A table is held as a rectangle, so one very long row would widen all."""
+    corner = Spot(0, 0)
+    for number, row in enumerate(rows, 1):
+        if len(row) > corner.column and any(row[corner.column :]):
+            corner = Spot(number, max(at for at, cell in enumerate(row, 1) if cell))
+    if len(rows) * corner.column > most_cells:
+        raise too_large(str(path), corner)
+    for row in rows:
+        del row[corner.column :]
 
 
 def _decode(path: Path, data: bytes, encoding: str) -> str:
