@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from graphshop.runtime.errors import InputError
-from graphshop.tables.cells import Cell, cell_text
+from graphshop.tables.cells import Cell, cell_text, name_key
 from graphshop.tables.numbers import is_number
 from graphshop.tables.table import MOST_PROBLEMS, Table, and_more
 
@@ -36,26 +36,36 @@ def table_from_grid(
         header = not all(is_number(cell) for cell in _filled(grid[top])) or _is_matrix_corner(grid, top)
     names = [" ".join(cell_text(cell).split()) for cell in grid[top]]
     rows, notes = _data_rows(source, grid, top + header, grid[top] if header else None, len(_filled(grid[top])))
+    other_header = _other_header(grid, top, rows, known) if known and header else None
     if delimiter and max(map(len, grid)) > len(names):
-        _refuse_long_rows(source, grid, rows, len(names), delimiter)
+        _refuse_long_rows(source, grid, rows, len(names), delimiter, other_header)
     columns: list[Sequence[Cell]] = list(zip_longest(*map(grid.__getitem__, rows), fillvalue=""))
     columns += [("",) * len(rows)] * (len(names) - len(columns))
-    labelled = [
-        (label if header and label else f"column {position}", cells)
+    labelled = {
+        position: (label if header and label else f"column {position}", cells)
         for position, (label, cells) in enumerate(zip_longest(names, columns, fillvalue=""), 1)
         if label or any(cell != "" for cell in cells)
-    ]
+    }
     return Table(
         name,
         source,
-        tuple(label for label, _ in labelled),
-        [cells for _, cells in labelled],
+        tuple(label for label, _ in labelled.values()),
+        [cells for _, cells in labelled.values()],
         [row + 1 for row in rows],
         has_header=header,
         title=tuple(" ".join(map(cell_text, _filled(row))) for row in grid[:top] if _filled(row)),
         notes=tuple(notes),
+        other_header=other_header,
+        gaps=tuple(at for at, position in enumerate(labelled) if at and position - 1 not in labelled),
         delimiter=delimiter,
         decimal=decimal,
+    )
+
+
+def two_tables(source: str, other_header: int) -> InputError:
+    return InputError(
+        f"{source} seems to hold two tables: row {other_header} has the headings of another. "
+        "Give each table a sheet or file of its own."
     )
 
 
@@ -78,6 +88,30 @@ def _first_row(grid: Sequence[Row], known: Known | None) -> int | None:
     rows = {index: cells for index, cells in rows.items() if not _is_remark(cells)} or rows
     usual = sorted(map(len, rows.values()))[len(rows) // 2]
     return next(index for index, cells in rows.items() if len(cells) > usual * 0.6 or _is_matrix_corner(grid, index))
+
+
+def _other_header(grid: Sequence[Row], top: int, rows: Sequence[int], known: Known) -> int | None:
+    """The number of a row of other known names, which follows a blank row or a title and has rows under it."""
+
+    def is_wide(index: int) -> bool:
+        return 0 <= index < len(grid) and len(_filled(grid[index])) > 1
+
+    def heads_a_table(index: int, least_rows: int) -> bool:
+        cells, below = _filled(grid[index]), range(index + 1, index + 1 + least_rows)
+        if is_wide(index - 1) or top in below or not all(map(is_wide, below)):
+            return False
+        texts = [cell_text(cell) for cell in cells if isinstance(cell, str) and not is_number(cell)]
+        if len(texts) < max(2, len(cells)) or any(text.endswith(":") for text in texts):
+            return False
+        return list(map(name_key, texts)) != own and sum(map(known, texts)) > len(texts) / 2
+
+    own = [name_key(cell_text(cell)) for cell in _filled(grid[top])]
+    # A report's title block may have one row of values under its labels, such as the plant and the date.
+    above = (index for index in range(top) if heads_a_table(index, 2))
+    # A row can follow a blank row or a title only if the row before it has a gap, which is quick to see.
+    after_a_gap = (index for index in rows if len(grid[index - 1]) < 2 or not all(grid[index - 1][:2]))
+    below = (index for index in after_a_gap if heads_a_table(index, 1))
+    return next((index + 1 for index in chain(above, below)), None)
 
 
 def _is_remark(cells: Row) -> bool:
@@ -145,8 +179,12 @@ def _has_sums(row: Row) -> bool:
     return bool(sums) and all(map(is_number, sums))
 
 
-def _refuse_long_rows(source: str, grid: Sequence[Row], rows: list[int], width: int, delimiter: str) -> None:
+def _refuse_long_rows(
+    source: str, grid: Sequence[Row], rows: list[int], width: int, delimiter: str, other_header: int | None
+) -> None:
     long = [index for index in rows if len(grid[index]) > width and _filled(grid[index][width:])]
+    if long and other_header is not None:
+        raise two_tables(source, other_header)
     if long:
         problems = (
             f"{source}, row {index + 1} has {len(grid[index])} cells, but the first row has {width}. "

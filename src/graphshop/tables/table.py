@@ -33,6 +33,8 @@ class Table:
     title: tuple[str, ...] = ()  # the lines above the header
     notes: tuple[str, ...] = ()  # which rows were left out
     warnings: tuple[str, ...] = ()  # what may have been misread
+    other_header: int | None = None  # the number of a row that seems to head another table, above or below this one
+    gaps: tuple[int, ...] = ()  # the columns that follow an empty one
     hidden: bool = False  # of a workbook's sheet
     encoding: str | None = None  # of a text file
     delimiter: str | None = None

@@ -9,6 +9,7 @@ from graphshop.formats.plant.known_exports import known_export
 from graphshop.formats.plant.period_kinds import as_period, refuse_unclear
 from graphshop.formats.plant.reading import Reading, identity, some
 from graphshop.formats.plant.sheets import Sheet
+from graphshop.formats.plant.two_tables import refuse_two_tables
 from graphshop.formats.plant.vocabulary import is_named, kind_named, kinds_in
 from graphshop.shop.plan import Task
 from graphshop.tables import Cell, Table, cell_text, name_key
@@ -40,6 +41,8 @@ def classify(tables: Sequence[Table], reading: Reading, needs: Needs = NEEDS, *,
         else:
             sheet = _best_fit(table, reading, needs, news) or _unknown(table, reading, needs, len(tables) == 1)
         reading.sheets.append(sheet)
+        if sheet.kind in needs or sheet.refused:
+            refuse_two_tables(table)
     if not news:
         reading.sheets[first:] = _with_progress_apart(reading.sheets[first:], reading)
         shifts = [sheet for sheet in reading.sheets[first:] if sheet.kind == "shifts"]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from graphshop.formats.plant.classify import told_kind
+from graphshop.formats.plant.kinds import IGNORE, PERIODS, UNSETTLED
 from graphshop.formats.plant.machines import Fleet, split_names
 from graphshop.formats.plant.reading import Names, Reading, natural_order, some
 from graphshop.formats.plant.sheets import Record, Sheet
@@ -111,6 +113,33 @@ class Staff:
         elif record.get("calendar", first.get("calendar")) != first.get("calendar"):
             self.reading.refuse(record, "calendar", f"{name} has another shift in {first.where()}.", kind="two shifts")
         return name
+
+
+def set_aside_bare_names(sheets: Sequence[Sheet], fleet: Fleet, reading: Reading) -> None:
+    """A list of names may be the office's phone list. As the workforce, it would limit how many machines run at once.
+
+    It counts only if the user says so, or if some table gives people skills, shifts, absences, steps or crews.
+    """
+    lists = [sheet for sheet in sheets if sheet.kind == "people"]
+    others = (record for sheet in sheets if sheet.kind != "people" for record in sheet.records)
+    if not lists or any("person" in row or "operators" in row or "crew" in row or "attention" in row for row in others):
+        return
+    listed = (row for sheet in lists for row in sheet.records)
+    names = Names(row[role] for row in listed for role in ("person", "name") if role in row)
+    times = (column for sheet in sheets if sheet.kind in PERIODS for column in sheet.table.columns)
+    if any(names.get(cell) for column in times for cell in set(column) if isinstance(cell, str)):
+        return  # under a heading that was not understood, which `account_for` reports
+    for sheet in lists:
+        has_matrix = any(fleet.skill(sheet.table.header[at]) for at in sheet.extras)
+        if told_kind(sheet.table, reading) or has_matrix or sheet.columns.keys() & {"skills", "calendar", "sort_order"}:
+            return
+    for sheet in lists:
+        sheet.kind, sheet.refused, sheet.columns = UNSETTLED, True, {}
+        reading.warn(
+            f"{sheet.table.source} was not used, as it gives no one a skill or a shift, so machines need no one. "
+            f"If only these people work the machines, add {sheet.how_to_map_kind('people')}. "
+            f'If not, add --map "{sheet.table.name}={IGNORE}".'
+        )
 
 
 def _named_columns(sheet: Sheet, fleet: Fleet) -> dict[str, int]:

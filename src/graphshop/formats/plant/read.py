@@ -20,7 +20,7 @@ from graphshop.formats.plant.machines import Fleet, implied_machines, listed_mac
 from graphshop.formats.plant.now import Now, now_in_title, parse_now, settings
 from graphshop.formats.plant.orders import read_orders
 from graphshop.formats.plant.parsers import Times
-from graphshop.formats.plant.people import Staff
+from graphshop.formats.plant.people import Staff, set_aside_bare_names
 from graphshop.formats.plant.reading import Names, Reading
 from graphshop.formats.plant.routes import group_routings, group_steps, join_steps
 from graphshop.formats.plant.setups import add_setups
@@ -138,6 +138,7 @@ def _plant(sheets: Sequence[Sheet], clock: Clock, reading: Reading) -> Plant:
     listed = listed_machines(records_of(sheets, "machines"), families, reading)
     fleet = Fleet([machine for machine, _ in listed.values()] or implied_machines(steps, reading), reading)
     plant = Plant(fleet, Staff((), reading), Tools({}, reading), families, reading)
+    set_aside_bare_names(sheets, fleet, reading)
     plant.staff.add([sheet for sheet in sheets if sheet.kind == "people"], fleet)
     if not plant.staff.people:
         plant.staff.add_operators(steps, fleet)

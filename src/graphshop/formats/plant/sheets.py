@@ -26,7 +26,7 @@ class Sheet:
     matrix: Table | None = None  # as the user has it, if `table` is a matrix turned into a row for each cell
     records: list["Record"] = field(default_factory=list)
     # What the reading found, for `inspect`.
-    refused: bool = False  # a problem says why it cannot be used
+    refused: bool = False  # a problem or a warning says why it is not used
     doubtful: set[int] = field(default_factory=set)  # columns that may bear on the plan, and were not understood
     named_columns: list[int] = field(default_factory=list)  # of a matrix: those named after a skill or a family
     assumed_units: dict[str, str] = field(default_factory=dict)
