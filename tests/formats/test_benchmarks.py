@@ -147,3 +147,21 @@ def test_a_broken_file_is_refused_with_its_line(tmp_path, text, message):
 def test_a_generated_shop_reads_back(tmp_path, kind, name):
     write_shop(shop := generate_shop(kind, jobs=6, machines=4), tmp_path / name)
     assert routes(read_shop(tmp_path / name)) == routes(shop)
+
+
+@pytest.mark.parametrize("times", ["5 1 6", "6 1 5"])
+def test_two_durations_on_one_machine_are_refused(tmp_path, times):
+    with pytest.raises(InputError, match="line 2: an operation has two durations on machine 1"):
+        read(tmp_path, f"1 2\n1 2 1 {times}\n", "shop.fjs")
+
+
+@pytest.mark.parametrize(("machines", "wrong"), [("0012", "line 5: machine 2"), ("2210", "line 5: machine 0")])
+def test_where_machines_count_both_from_0_and_from_1_the_rarer_is_the_mistake(tmp_path, machines, wrong):
+    with pytest.raises(InputError, match=f"^[^\n]*{wrong} is out of range[^\n]*$"):
+        read(tmp_path, "4 2\n" + "".join(f"1 1 {machine} 5\n" for machine in machines), "shop.fjs")
+
+
+def test_now_may_have_more_decimals_than_the_file(tmp_path):
+    (tmp_path / "shop.txt").write_text("1 1\n0 5\n")
+    shop = read_shop(tmp_path / "shop.txt", now="0.25")
+    assert (shop.now, routes(shop)) == (25, [[{0: 500}]])

@@ -312,3 +312,19 @@ def test_outside_work_that_is_overdue_keeps_when_it_left_and_ends_no_sooner_than
     assert verdict(shop, ("A", "plater", at(-9), at(-9), MONDAY)) == ""
     assert "ends before now" in verdict(shop, ("A", "plater", at(-9), at(-9), at(-7)))
     assert "began at 2027-02-20" in verdict(shop, ("A", "plater", MONDAY, MONDAY, at(2)))
+
+
+def test_a_size_of_exactly_seven_loads_takes_seven_cycles_despite_rounding():
+    assert verdict(one_step_jobs([OVEN], A=({"m": 1}, {"size": 2.1})), ("A", "m", 0, 0, 7)) == ""
+
+
+def test_a_running_load_takes_the_largest_crew_of_its_members():
+    members = {name: ({"m": 2}, {"size": 0.1, "running": Progress(), "crew": n}) for name, n in (("A", 1), ("B", 2))}
+    shop = one_step_jobs([replace(OVEN, work_centre="cell")], **members, shop={"people": [ANN, BOB]})
+    assert verdict(shop, *(run(job, "m", 0, 2, "Ann;Bob") for job in "AB")) == ""
+    assert "takes 2 people" in verdict(shop, *(run(job, "m", 0, 2, "Ann") for job in "AB"))
+
+
+def test_every_step_that_overlaps_a_long_one_is_named():
+    shop = one_step_jobs(MACHINES, A={"m": 9}, B={"m": 1}, C={"m": 1})
+    assert verdict(shop, ("A", "m", 0, 0, 9), ("B", "m", 2, 2, 3), ("C", "m", 5, 5, 6)).count("busy with job A") == 2
