@@ -2,12 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
+from graphshop.cli.terminal import say
 from graphshop.runtime.errors import InputError
+from graphshop.runtime.files import refuse_bad_outputs
+
+if TYPE_CHECKING:
+    from graphshop.learn import Settings
 
 
 def train(
@@ -38,25 +43,27 @@ def train(
     teacher_effort: Annotated[
         int | None, Option(help="Iterations of search for each operation; live, generations of tuning.")
     ] = None,
-    seed: int | None = None,
+    seed: Annotated[
+        list[int] | None, Option(help="Repeat it to train one policy for each seed, and get their mean score.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint, with the same settings.")] = False,
     workers: Annotated[int | None, Option(help="Cores that gather experience; all by default.")] = None,
     cluster: Annotated[str | None, Option(help="Gather experience on this Ray cluster: HOST:PORT.")] = None,
 ) -> None:
     """Train a dispatching policy, by imitation, PPO or evolution strategies. Run it with `solve --policy FILE`."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from graphshop.learn import PRESETS, Settings, training
+    from graphshop.learn import PRESETS, Settings
+    from graphshop.shop.generate import KINDS
 
     if preset is not None and preset not in PRESETS:
         raise InputError(f'"{preset}" is not a preset. Choose from {", ".join(PRESETS)}.')
     base = PRESETS[preset] if preset else Settings()
     design = _given(encoder=encoder, width=width, rounds=rounds)
-    if design and start_from:
+    if design and (start_from or base.start_from):
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
     if (scenario or base.scenario) and _given(shops=shops, jobs=jobs, machines=machines, objective=objective):
         raise InputError("A scenario has its own shops: leave out --shops, --jobs, --machines and --objective.")
+    if shops and Path(shops).is_dir() and not set(shops.split(",")) <= set(KINDS) and (jobs or machines):
+        raise InputError("A folder has its own shops: leave out --jobs and --machines.")
     settings = replace(
         base,
         design=replace(base.design, **design),
@@ -71,9 +78,41 @@ def train(
             start_from=start_from,
             learning_rate=learning_rate,
             teacher_effort=teacher_effort,
-            seed=seed,
         ),
     )
+    running = {"workers": workers, "cluster": cluster}
+    if len(seeds := list(dict.fromkeys(seed or [settings.seed]))) == 1:
+        _train(replace(settings, seed=seeds[0]), out, resume=resume, **running)
+    else:
+        _train_each([replace(settings, seed=each) for each in seeds], out, resume=resume, **running)
+
+
+def _train_each(runs: list["Settings"], out: Path, *, resume: bool, **running: Any) -> None:
+    from graphshop.learn import curves, training
+    from graphshop.simulate.comparison import estimate_mean
+
+    refuse_bad_outputs([out], [".safetensors"])
+    outs, table = [out.with_stem(f"{out.stem}-seed{run.seed}") for run in runs], out.with_name(f"{out.stem}-curves.csv")
+    refuse_bad_outputs([table])
+    for each in outs:
+        training.refuse_bad_out(each, resume=resume)
+    # After an interruption, the later seeds have not begun.
+    begun = [training.checkpoint_path(each).exists() for each in outs]
+    scores = [
+        _train(run, each, resume=resume and (has_begun or not any(begun)), **running)
+        for run, each, has_begun in zip(runs, outs, begun, strict=True)
+    ]
+    curves.join_tables(map(training.run_folder, outs), table)
+    mean, margin = estimate_mean(scores)
+    say(f"Over {len(runs)} seeds: {mean:.3f} +- {margin:.3f} (95 % confidence). All their curves are in {table}.")
+
+
+def _train(settings: "Settings", out: Path, **options: Any) -> float:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from graphshop.learn import curves, training
+
     with Progress(console=Console(stderr=True, markup=False), transient=True) as progress:
         bar = progress.add_task("preparing", total=settings.decisions * len(settings.methods))
 
@@ -84,14 +123,16 @@ def train(
                 progress.console.print(f"{report.decisions:,} decisions: {measures}", soft_wrap=True, highlight=False)
 
         try:
-            score = training.train(settings, out, resume=resume, workers=workers, cluster=cluster, on_round=show)
+            score = training.train(settings, out, on_round=show, **options)
         except KeyboardInterrupt:
             progress.console.print("Interrupted. To go on from the last round, add --resume to the same command.")
             raise typer.Exit(130) from None
-    print(
+    folder = training.run_folder(out)
+    say(
         f"Wrote {out}. Its {training.VALIDATION} is {score:.3f}. "
-        f"Curves: tensorboard --logdir {training.run_folder(out)}"
+        f"Curves: {folder / curves.TABLE}, or tensorboard --logdir {folder}"
     )
+    return score
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -102,6 +143,6 @@ def _range(text: str | None, flag: str) -> tuple[int, int] | None:
     if text is None:
         return None
     low, dash, high = (part.strip() for part in text.partition("-"))
-    if not (low.isdecimal() and (high.isdecimal() or not dash)):
+    if not (low.isdecimal() and (high.isdecimal() or not dash) and len(text) < 20):
         raise InputError(f'{flag} "{text}": give a number, or a range such as 10-30.')
     return int(low), int(high or low)

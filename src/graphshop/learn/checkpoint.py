@@ -50,8 +50,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
             for key in file.keys():  # noqa: SIM118
                 part, _, name = key.partition("/")
                 parts[part][name] = file.get_tensor(key)
-        if header["version"] > VERSION:
-            raise InputError(f"{path} was written by a later graphshop. Upgrade to resume it.")
-        return Checkpoint(header["settings"], **parts, position=Position(**header["position"]))
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, json.JSONDecodeError) as error:
-        raise InputError(f"{path} is not a checkpoint, or it is damaged. Leave out --resume to start again.") from error
+        if header["version"] <= VERSION:
+            return Checkpoint(dict(header["settings"]), **parts, position=Position(**header["position"]))
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a checkpoint, or it is damaged. Remove its folder to start again.") from error
+    raise InputError(f"{path} was written by a later graphshop. Upgrade to resume it.")

@@ -1,12 +1,39 @@
 """Everything that decides what a training run does."""
 
 import math
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from types import UnionType
+from typing import Any, get_args
+
+import numpy as np
 
 from graphshop.policy.policy_file import Design
 from graphshop.runtime.errors import InputError
 
 METHODS = ("imitation", "ppo", "evolution")
+
+_ABOVE_ZERO = {  # and at most so much
+    "decisions": 10**15,
+    "batch": 10**9,
+    "round_size": 10**7,
+    "epochs": 10**6,
+    "teacher_effort": 10**9,
+    "learning_rate": 10**6,
+    "tolerance": 10**9,
+    "spread": 10**6,
+    "clip": 10**9,
+}
+_ZERO_OR_MORE = ("seed", "value_weight", "entropy_weight")
+_MOST_JOBS = 5_000
+_KINDS = {
+    int: "a whole number",
+    float: "a number",
+    str: "a text",
+    tuple[str, ...]: 'a tuple of names, such as ("imitation", "ppo")',
+    tuple[int, int]: "the least and the most, such as (10, 20)",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,32 +69,60 @@ class Settings:
     entropy_weight: float = 0.01
 
     def __post_init__(self) -> None:
-        problems = [
-            f'"{name}" is not a way to train. Choose from {", ".join(METHODS)}.'
-            for name in self.methods
-            if name not in METHODS
-        ]
-        for name in (
-            "decisions",
-            "batch",
-            "round_size",
-            "epochs",
-            "teacher_effort",
-            "learning_rate",
-            "tolerance",
-            "spread",
-            "clip",
-        ):
-            value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
-                problems.append(f"{name.replace('_', ' ').capitalize()} must be above 0, not {value}.")
-        for name in ("jobs", "machines"):
-            if (sizes := getattr(self, name)) and not 1 <= sizes[0] <= sizes[1]:
-                problems.append(f"The range of {name} must start at 1 or more and not end below its start.")
-        if not (self.methods and 0 <= self.gae_lambda <= 1 and self.seed >= 0):
-            problems.append("Training needs a method, a GAE lambda from 0 to 1, and a seed of 0 or more.")
-        if problems:
+        for each in fields(self):
+            value = _plain(getattr(self, each.name))
+            is_whole = each.type is int and isinstance(value, float) and value.is_integer()  # as in decisions=2e6
+            object.__setattr__(self, each.name, int(value) if is_whole else value)
+        if problems := list(self._wrong_types()) or list(self._wrong_values()):
             raise InputError(*problems)
+
+    def _wrong_types(self) -> Iterator[str]:
+        for each in fields(self):
+            value, kinds = (
+                getattr(self, each.name),
+                get_args(each.type) if isinstance(each.type, UnionType) else [each.type],
+            )
+            if not any(_is_a(value, kind) for kind in kinds):
+                yield f"The setting {each.name} must be {_KINDS.get(kinds[0], f'a {kinds[0].__name__}')}, not {value!r}."
+
+    def _wrong_values(self) -> Iterator[str]:
+        for name in self.methods or ("",):
+            if name not in METHODS:
+                yield f'"{name}" is not a way to train. Choose from {", ".join(METHODS)}.'
+        for name, most in _ABOVE_ZERO.items():
+            if (value := getattr(self, name)) is not None and not 0 < value <= most:
+                yield f"{_spoken(name)} must be above 0 and at most {most:,}, not {value}."
+        for name in _ZERO_OR_MORE:
+            if not 0 <= (value := getattr(self, name)) < math.inf:
+                yield f"{_spoken(name)} must be 0 or more, not {value}."
+        for name in ("jobs", "machines"):
+            if (sizes := getattr(self, name)) and not 1 <= sizes[0] <= sizes[1] <= _MOST_JOBS:
+                yield f"The range of {name} must lie within 1 to {_MOST_JOBS:,}, and not end below its start."
+        if not 0 <= self.gae_lambda <= 1:
+            yield f"The GAE lambda must be from 0 to 1, not {self.gae_lambda}."
+        for name in ("shops", "scenario", "start_from"):
+            if (value := getattr(self, name)) is not None and not value.strip():
+                yield f"The setting {name} is empty."
+
+
+def _plain(value: Any) -> Any:
+    """Paths, lists and NumPy's numbers, as the types that a checkpoint's header can hold."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_plain, value))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    if parts := get_args(kind):
+        fits = isinstance(value, tuple) and (parts[-1] is ... or len(value) == len(parts))
+        return fits and all(_is_a(item, parts[0]) for item in value)
+    return isinstance(value, int | float if kind is float else kind)
+
+
+def _spoken(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 # What made each shipped policy, in one stage or two; and the set-up of L2D (Zhang et al. 2020).

@@ -11,20 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.tensorboard import SummaryWriter
 
 from graphshop.learn import evolution, imitation, ppo
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
+from graphshop.learn.curves import TABLE, Curves
+from graphshop.learn.loading import checked_policy, refuse_unknown_features
 from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
 from graphshop.learn.whole_shops import WholeShops
 from graphshop.policy.features import LIVE
-from graphshop.policy.policy_file import PolicyFile, read_policy
+from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
+from graphshop.runtime.files import refuse_bad_outputs
 from graphshop.runtime.workers import Workers
 
 VALIDATION = "cost over the best rule's"
@@ -44,8 +46,22 @@ class Report(NamedTuple):
 
 
 def run_folder(out: str | os.PathLike[str]) -> Path:
-    """Where the checkpoint and the TensorBoard curves of a policy file go."""
+    """Where the checkpoint and the curves of a policy file go."""
     return Path(out).with_suffix(".run")
+
+
+def checkpoint_path(out: str | os.PathLike[str]) -> Path:
+    return run_folder(out) / "checkpoint.safetensors"
+
+
+def refuse_bad_out(out: str | os.PathLike[str], *, resume: bool) -> None:
+    """Before any time is spent."""
+    if Path(out).suffix != ".safetensors":
+        raise InputError(f"{out}: a policy's file name must end in .safetensors.")
+    refuse_bad_outputs([out])
+    refuse_bad_outputs([checkpoint_path(out), run_folder(out) / TABLE])
+    if not resume and checkpoint_path(out).exists():
+        raise InputError(f"{run_folder(out)} holds an earlier run. Add --resume to go on with it, or remove it.")
 
 
 def train(
@@ -58,13 +74,12 @@ def train(
     on_round: Callable[[Report], None] | None = None,
 ) -> float:
     """Train a policy and write it to `out`. Return its cost over the best rule's, on the validation cases."""
-    if Path(out).suffix != ".safetensors":
-        raise InputError(f"{out}: a policy's file name must end in .safetensors.")
-    policy, saved = _first_policy(settings), run_folder(out) / "checkpoint.safetensors"
-    curriculum = _curriculum(settings)
+    refuse_bad_out(out, resume=resume)
+    policy, saved = _first_policy(settings), checkpoint_path(out)
     checkpoint = _checkpoint(settings, policy, saved, resume=resume)
+    curriculum = _curriculum(settings)
     network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
-    with Workers(workers, cluster=cluster) as pool, SummaryWriter(str(saved.parent)) as curves:
+    with Workers(workers, cluster=cluster) as pool, Curves(saved.parent, settings.seed, resume=resume) as curves:
         while at.stage < len(settings.methods):
             method = settings.methods[at.stage]
             began = time.process_time()
@@ -101,8 +116,7 @@ def train(
                 at.round, at.cpu_seconds = at.round + 1, at.cpu_seconds + time.process_time() - began
                 checkpoint.write(saved)
                 done = at.stage * settings.decisions + min(int(at.decisions), settings.decisions)
-                for name, mean in means.items():
-                    curves.add_scalar(f"{method}/{name}", mean, done)
+                curves.add(method, done, at.cpu_seconds, means)
                 if on_round:
                     on_round(Report(method, done, means))
             checkpoint.position = at = Position(stage=at.stage + 1, cpu_seconds=at.cpu_seconds)
@@ -119,13 +133,16 @@ def _curriculum(settings: Settings) -> Curriculum:
 
 def _first_policy(settings: Settings) -> PolicyFile:
     if settings.start_from:
-        policy = read_policy(settings.start_from)
+        policy = checked_policy(settings.start_from)
         if policy.design.live != (settings.scenario is not None):
             raise InputError(
                 f"{settings.start_from} is trained {'with' if policy.design.live else 'without'} --scenario."
             )
         return policy
     design = settings.design if settings.scenario is None else replace(settings.design, features=LIVE.version)
+    if design.live and settings.scenario is None:
+        raise InputError(f"The features {design.features} are for live dispatching, so they need a scenario.")
+    refuse_unknown_features(design, "The design")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed % 2**63)
         return PolicyFile(design, tensors_of(new_network(design)))
@@ -134,14 +151,15 @@ def _first_policy(settings: Settings) -> PolicyFile:
 def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:
     asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
     if not resume:
-        if path.exists():
-            raise InputError(f"{path.parent} holds an earlier run. Add --resume to go on with it, or remove it.")
         return Checkpoint(asked, dict(policy.tensors))
     checkpoint = read_checkpoint(path)
     if changed := [name for name, value in checkpoint.settings.items() if asked.get(name) != value]:
         raise InputError(
             *(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed)
         )
+    sizes = ({name: tensor.size for name, tensor in each.items()} for each in (checkpoint.network, policy.tensors))
+    if next(sizes) != next(sizes):
+        raise InputError(f"{path} holds the weights of another network. Remove {path.parent} to start again.")
     return checkpoint
 
 
