@@ -73,7 +73,7 @@ def _entries(
     searching = [name for name in methods if name.lower() in ("auto", "search")] or methods
     choosing = [name for name in methods if name.lower() not in ("auto", "search", "exact")] or methods
     return {
-        " ".join(filter(None, (name, len(methods) * len(policies) > 1 and policy, kind))): {
+        " ".join(filter(None, (name, policy if len(methods) * len(policies) > 1 else None, kind))): {
             "method": name,
             "policy": policy,
             "candidates": kind,

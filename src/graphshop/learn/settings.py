@@ -78,12 +78,11 @@ class Settings:
 
     def _wrong_types(self) -> Iterator[str]:
         for each in fields(self):
-            value, kinds = (
-                getattr(self, each.name),
-                get_args(each.type) if isinstance(each.type, UnionType) else [each.type],
-            )
+            value = getattr(self, each.name)
+            kinds: tuple[Any, ...] = get_args(each.type) if isinstance(each.type, UnionType) else (each.type,)
             if not any(_is_a(value, kind) for kind in kinds):
-                yield f"The setting {each.name} must be {_KINDS.get(kinds[0], f'a {kinds[0].__name__}')}, not {value!r}."
+                wanted = _KINDS.get(kinds[0], f"a {kinds[0].__name__}")
+                yield f"The setting {each.name} must be {wanted}, not {value!r}."
 
     def _wrong_values(self) -> Iterator[str]:
         for name in self.methods or ("",):
