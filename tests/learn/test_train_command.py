@@ -86,6 +86,7 @@ def test_the_score_does_not_depend_on_the_size_of_a_round(tmp_path):
         (["--encoder", "transformer"], "not an encoder"),
         (["--objective", "profit"], "profit"),
         (["--objective", "tardiness"], "due date"),
+        (["--objective", "tardiness", "--shops", "good"], "due date"),
         (["--workers", 0, "--jobs", 3, "--machines", 3], "number of workers"),
         (["--shops", ""], "shops is empty"),
         (["--shops", "classic,plants"], "neither a folder nor kinds"),
@@ -109,7 +110,7 @@ def test_a_mistake_gets_a_message_and_writes_no_policy(run, tmp_path, arguments,
     write_shop(generate_shop(jobs=3, machines=3), "good/one.txt")
     for name, design in [("misfit", Design(encoder="gin")), ("future", Design(encoder="gin", features="front-9"))]:
         PolicyFile(design, {"weight": np.zeros(3, np.float32)}).write(f"{name}.safetensors")
-    status, _, remarks = run("train", *arguments)
+    status, _, remarks = run("train", "--decisions", 1, *arguments)
     assert status == 2 and message in remarks
     assert not list(tmp_path.glob("policy*"))
 

@@ -9,6 +9,7 @@ import numpy as np
 from graphshop.engine.build import build_problem
 from graphshop.engine.problem import Problem
 from graphshop.runtime.errors import InputError
+from graphshop.shop.calendar import FOREVER
 from graphshop.shop.generate import KINDS, generate_shop
 from graphshop.shop.plan import choose_objective
 from graphshop.shop.traits import MACHINE_TRAITS, refuse_traits
@@ -58,6 +59,8 @@ def open_source(
     """`shops` is a folder, or kinds of shop joined by commas."""
     kinds = tuple(kind.strip() for kind in shops.split(","))
     if set(kinds) <= set(KINDS):
+        if objective == "tardiness" and "plant" not in kinds:
+            raise InputError(f"Tardiness needs due dates, which {shops} shops lack. Train on the kind plant.")
         return Generated(kinds, objective, jobs, machines)
     if not Path(shops).is_dir():
         raise InputError(f'"{shops}" is neither a folder nor kinds of shop ({", ".join(KINDS)}).')
@@ -70,6 +73,8 @@ def open_source(
         _refuse_large(str(path), shop.num_operations)
         refuse_traits(shop, MACHINE_TRAITS - {"pins"}, "Training", f"Train on a copy of {path} without them.")
         given.append(build_problem(shop, choose_objective(shop, objective)))
+    if objective == "tardiness" and all((problem.jobs["due"] == FOREVER).all() for problem in given):
+        raise InputError(f"Tardiness needs due dates, which no shop in {shops} has.")
     return Given(tuple(given))
 
 

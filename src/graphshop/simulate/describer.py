@@ -13,7 +13,7 @@ class LiveDescriber(Describer):
     def _times(self, situation: Floor) -> list[tuple[int, int, int, int]]:
         times = np.zeros((len(situation.decision.candidates), 4), np.int64)
         _expected_times(situation, times)
-        return list(map(tuple, times.tolist()))
+        return [(ready, setup_start, start, end) for ready, setup_start, start, end in times.tolist()]
 
 
 @kernel
