@@ -17,10 +17,11 @@ _QUEUED_SHOWN = 2
 
 class LiveViewer(NamedTuple):
     machines: np.ndarray  # room for the numbers of those in view
+    options: np.ndarray  # what each operation's node stands for
 
 
 def live_viewer() -> LiveViewer:
-    return LiveViewer(np.zeros(MAX_MACHINES + 1, np.int64))
+    return LiveViewer(np.zeros(MAX_MACHINES + 1, np.int64), np.zeros(MAX_OPS, np.int64))
 
 
 @observe.register(LiveViewer)
@@ -32,25 +33,26 @@ def _observe(viewer: LiveViewer, situation: Floor, views: np.ndarray, index: int
     shortlist(floor)
     view.num_candidates, view.num_ops, view.num_machines = header.count, 0, 0
     for candidate in range(header.count):
-        _add(floor, machines, view, floor.decision.options[candidate], NONE)
+        _add(floor, viewer, view, floor.decision.options[candidate], NONE)
     for candidate in range(header.count):
         op = problem.options[floor.decision.options[candidate]].op
         if op + 1 < problem.jobs[job_of(floor.problem, floor.decision.options[candidate])].end_op:
-            _add(floor, machines, view, likely_option(floor, op + 1, NONE), candidate)
+            _add(floor, viewer, view, likely_option(floor, op + 1, NONE), candidate)
     for node in range(1, view.num_machines):
         option = floor.machines[machines[node]].head
         for _ in range(_QUEUED_SHOWN):
             if option != NONE and view.num_ops < MAX_OPS:
-                _add(floor, machines, view, option, NONE)
+                _add(floor, viewer, view, option, NONE)
                 option = floor.following[option]
     for node in range(view.num_machines):
         describe_machine(floor, machines[node], view.machines[node])
 
 
 @helper
-def _add(floor: Floor, machines: np.ndarray, view: Record, option: int, informs: int) -> None:
-    problem = floor.problem
+def _add(floor: Floor, viewer: LiveViewer, view: Record, option: int, informs: int) -> None:
+    problem, machines = floor.problem, viewer.machines
     node, place = view.num_ops, 0
+    viewer.options[node] = option
     machines[view.num_machines] = problem.options[option].machine
     while machines[place] != problem.options[option].machine:
         place += 1

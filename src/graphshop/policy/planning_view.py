@@ -77,7 +77,7 @@ def _add_job(plan: PartialPlan, workload: Workload, view: Record, option: int, c
             return
         node = candidate if step == 0 and candidate != NONE else signed(view.num_ops)
         view.num_ops = max(view.num_ops, node + 1)
-        view.machine_of[node], view.informs[node] = machine_node, before
+        view.machine_of[node], view.informs[node], workload.options[node] = machine_node, before, option
         if step == 0:
             first_node = node
             describe_job(plan, workload, job, view.ops[node])

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphshop.dispatch.partial_plan import PartialPlan
 from graphshop.engine.problem import Problem
-from graphshop.policy.graph_view import MAX_CANDIDATES, MAX_MACHINES
+from graphshop.policy.graph_view import MAX_CANDIDATES, MAX_MACHINES, MAX_OPS
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.records import Record, record, table
 
@@ -42,6 +42,7 @@ class Workload(NamedTuple):
     shop: np.ndarray  # one record
     seen: np.ndarray  # for each job, the last decision at which it was in view
     in_view: np.ndarray  # the machines of the view being built
+    options: np.ndarray  # what each of its operations' nodes stands for
     urgencies: np.ndarray  # of the candidates on the shortlist
 
 
@@ -51,6 +52,7 @@ def empty_workload(problem: Problem) -> Workload:
         shop=table(SHOP_WORKLOAD, 1),
         seen=np.full(len(problem.jobs), -1),
         in_view=np.zeros(MAX_MACHINES, np.int64),
+        options=np.zeros(MAX_OPS, np.int64),
         urgencies=np.zeros(MAX_CANDIDATES),
     )
 

@@ -1,4 +1,4 @@
-"""Gymnasium environments. Importing this registers graphshop/Static-v0 and graphshop/Live-v0."""
+"""Gymnasium environments. Importing this registers graphshop/Static-v0, graphshop/Live-v0 and graphshop/Fab-v0."""
 
 # ruff: noqa: E402
 from graphshop.runtime.errors import require
@@ -6,156 +6,168 @@ from graphshop.runtime.errors import require
 require("gymnasium", extra="learn")
 
 import os
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
 
 import gymnasium
-import numpy as np
-from gymnasium import spaces
 
 from graphshop.dispatch.decision import Rollout
 from graphshop.dispatch.planning import Planning
-from graphshop.engine.build import build_problem
-from graphshop.engine.plans import to_plan
-from graphshop.policy.compiled import viewer_for
-from graphshop.policy.features import LIVE, PLANNING, FeatureList
-from graphshop.policy.graph_view import MAX_CANDIDATES, MAX_FEATURES, VIEW, observe
-from graphshop.policy.policy_file import Design
+from graphshop.formats.fab.read import read_fab
+from graphshop.policy.features import LIVE, PLANNING
 from graphshop.runtime.errors import InputError
-from graphshop.runtime.records import table
-from graphshop.shop.generate import generate_shop
+from graphshop.shop.fab import Fab
+from graphshop.shop.generate import KINDS, generate_shop
 from graphshop.shop.model import Shop
-from graphshop.shop.plan import choose_objective
-from graphshop.shop.traits import traits_of
-from graphshop.simulate.projected_cost import projected_cost
-from graphshop.simulate.scenario import Scenario, read_scenario
+from graphshop.simulate.cases import Case, ShopToDispatch, ShopToPlan, shops_at
+from graphshop.simulate.dispatching_env import DispatchingEnv
+from graphshop.simulate.disturbances import Disturbances
+from graphshop.simulate.fab.case import FabToDispatch
+from graphshop.simulate.fab.simulation import FabSimulation
+from graphshop.simulate.fab.view import LOTS
+from graphshop.simulate.scenario import Scenario, is_scenario, read_scenario
 from graphshop.simulate.simulation import Simulation
 from graphshop.simulate.streams import Arrivals
+from graphshop.solving.candidate_lists import is_non_delay
 
-__all__ = ["LiveShop", "StaticShop"]
+__all__ = ["LiveFab", "LiveShop", "StaticShop"]
 
-Observation = dict[str, Any]
-_LIMIT = 50.0
-_EDGE_FEATURES = 4  # towards a machine; from a machine; from a later step or an alternative; the setup
-
-
-class _Dispatching(gymnasium.Env[Observation, np.integer]):
-    """Action k starts node k of the graph. The last node feature marks machines.
-
-    A masked action counts as the candidate with its number modulo their count, and `info["masked"]` says so.
-    """
-
-    features: FeatureList  # the names of the nodes' columns
-
-    def __init__(self) -> None:
-        nodes, edges = (spaces.Box(-_LIMIT, _LIMIT, (width,)) for width in (MAX_FEATURES + 1, _EDGE_FEATURES))
-        self.observation_space = spaces.Dict(
-            graph=spaces.Graph(nodes, edges), action_mask=spaces.MultiBinary(MAX_CANDIDATES)
-        )
-        self.action_space = spaces.Discrete(MAX_CANDIDATES)
-        self._views, self._cost, self._over = table(VIEW, 1), 0.0, True
-
-    @abstractmethod
-    def _begin(self, seed: int) -> Rollout:
-        """A new episode."""
-
-    @abstractmethod
-    def _result(self) -> tuple[float, dict[str, Any]]:
-        """At the end of an episode, its cost and what `info` gains."""
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._rollout = self._begin(int(self.np_random.integers(2**62)))
-        self._viewer = viewer_for(Design(features=self.features.version), self._rollout.situation)
-        if not self._look():
-            raise InputError("This shop leaves no decision: no two operations ever compete for a machine.")
-        self._cost, self._over = 0.0, False
-        return self._observation(), {}
-
-    def step(self, action: np.integer) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._over:
-            raise gymnasium.error.ResetNeeded("The episode is over, or has not begun: call reset.")
-        count = int(self._views["num_candidates"][0])
-        self._rollout.take(int(action) % count)
-        goes_on = self._look()
-        cost, result = (projected_cost(self._rollout), {}) if goes_on else self._result()
-        reward, self._cost, self._over = self._cost - cost, cost, not goes_on
-        return self._observation(), reward, self._over, False, {"masked": not 0 <= action < count, **result}
-
-    def action_masks(self) -> np.ndarray:
-        return np.arange(MAX_CANDIDATES) < self._views["num_candidates"][0]
-
-    def _look(self) -> bool:
-        """Move on to the next decision and observe it. Return whether there is one."""
-        if goes_on := bool(self._rollout.next_decision()):
-            observe(self._viewer, self._rollout.situation, self._views, 0)
-        return goes_on
-
-    def _observation(self) -> Observation:
-        view = self._views[0]
-        ops, machines = int(view["num_ops"]), int(view["num_machines"])
-        nodes = np.zeros((ops + machines, MAX_FEATURES + 1), np.float32)
-        nodes[:ops, :-1], nodes[ops:, :-1], nodes[ops:, -1] = view["ops"][:ops], view["machines"][:machines], 1
-        uses = np.column_stack([np.arange(ops), ops + view["machine_of"][:ops]])
-        steps = np.column_stack([np.arange(ops), view["informs"][:ops]])[view["informs"][:ops] >= 0]
-        edges = np.eye(_EDGE_FEATURES, dtype=np.float32).repeat([ops, ops, len(steps), 0], axis=0)
-        edges[: 2 * ops, -1] = np.tile(view["setups"][:ops], 2)
-        graph = spaces.GraphInstance(nodes.clip(-_LIMIT, _LIMIT), edges, np.concatenate([uses, uses[:, ::-1], steps]))
-        return {"graph": graph, "action_mask": self.action_masks().astype(np.int8)}
+Shops = Shop | list[Shop] | str | os.PathLike[str]
 
 
-class StaticShop(_Dispatching):
-    """Plan one shop, or a newly generated one in each episode. Rewards add up to minus the objective, in ticks.
+class StaticShop(DispatchingEnv):
+    """Plan a shop. Rewards add up to minus the objective, in ticks, and at the end `info["plan"]` is the plan.
 
-    At the end, `info["plan"]` is the plan.
+    `shop` is a shop, its file or its folder; several, as a list or a folder, of which each episode draws one; or a kind
+    to generate afresh for each episode.
     """
 
     features = PLANNING
 
     def __init__(
-        self, shop: Shop | str = "classic", *, jobs: int = 10, machines: int = 10, objective: str | None = None
+        self,
+        shop: Shops = "classic",
+        *,
+        jobs: int = 10,
+        machines: int = 10,
+        objective: str | None = None,
+        now: Any = None,
+        candidates: str = "giffler-thompson",
+        observation: str = "graph",
+        render_mode: str | None = None,
     ) -> None:
-        super().__init__()
-        if isinstance(shop, Shop) and "pins" in traits_of(shop):
-            raise InputError("An environment cannot keep pinned starts. Use a copy of the shop without them.")
-        self._source, self._size, self._objective = shop, (jobs, machines), objective
+        self._now, shop = now, shop if shop in KINDS else _shops(shop, now)
+        options = {"shop": shop, "jobs": jobs, "machines": machines, "objective": objective, "candidates": candidates}
+        super().__init__(observation, render_mode, **options)
+        self._open_case(0, **options)  # so that a mistake shows here, and not in a worker's first reset
 
-    def _begin(self, seed: int) -> Planning:
-        source, (jobs, machines) = self._source, self._size
-        self._shop = (
-            source if isinstance(source, Shop) else generate_shop(source, jobs=jobs, machines=machines, seed=seed)
-        )
-        self._planning = Planning(build_problem(self._shop, choose_objective(self._shop, self._objective)))
-        return self._planning
+    def _open_case(self, seed: int, **options: Any) -> tuple[Case, Rollout]:
+        if (source := options["shop"]) in KINDS:
+            shop = generate_shop(source, jobs=options["jobs"], machines=options["machines"], seed=seed)
+        else:
+            shop = _drawn(source, self._now, seed)
+        case = ShopToPlan(shop, options["objective"])
+        return case, case.begin(non_delay=is_non_delay(options["candidates"]))
 
-    def _result(self) -> tuple[float, dict[str, Any]]:
-        plan = to_plan(self._shop, self._planning.problem, self._planning.solution())
-        return float(plan.value(self._objective) * self._shop.clock.unit), {"plan": plan}
+    def _result(self, case: ShopToPlan, rollout: Planning) -> tuple[float, dict[str, Any]]:
+        plan = case.result(rollout)
+        return float(plan.value(case.objective) * case.shop.clock.unit), {"plan": plan}
 
 
-class LiveShop(_Dispatching):
-    """Dispatch a stream of so many jobs. Rewards add up to minus their weighted tardiness, in ticks.
+class LiveShop(DispatchingEnv):
+    """Dispatch jobs as they are released. Rewards add up to minus their weighted tardiness, in ticks.
 
-    At the end, `info["measures"]` has the means.
+    They are a stream of so many `jobs` from a scenario, or those of a `shop`, given as for `StaticShop`. At the end,
+    `info["measures"]` has the means.
     """
 
     features = LIVE
 
-    def __init__(self, scenario: Scenario | str | os.PathLike[str] = "arrivals", *, jobs: int = 300) -> None:
-        super().__init__()
-        scenario = scenario if isinstance(scenario, Scenario) else read_scenario(scenario)
-        self._arrivals = Arrivals(replace(scenario, jobs=jobs, warm_up=0))
+    def __init__(
+        self,
+        scenario: Scenario | str | os.PathLike[str] = "arrivals",
+        *,
+        jobs: int = 300,
+        shop: Shops | None = None,
+        now: Any = None,
+        disturbances: Disturbances | None = None,
+        observation: str = "graph",
+        render_mode: str | None = None,
+    ) -> None:
+        if shop is not None and scenario != "arrivals":
+            raise InputError("Give a scenario or a shop, not both.")
+        self._now, shop = now, None if shop is None else _shops(shop, now)
+        options = {"scenario": _scenario(scenario), "jobs": jobs, "shop": shop, "disturbances": disturbances}
+        super().__init__(observation, render_mode, **options)
 
-    def _begin(self, seed: int) -> Simulation:
-        self._simulation = Simulation(self._arrivals.stream(seed), self._arrivals.scenario.disturbances, seed)
-        return self._simulation
+    def _open_case(self, seed: int, **options: Any) -> tuple[Case, Rollout]:
+        if options["shop"] is None:
+            scenario = replace(_scenario(options["scenario"]), jobs=options["jobs"], warm_up=0)
+            shop, usual = Arrivals(scenario).shop(seed), scenario.disturbances
+        elif options["scenario"] is not self._options["scenario"]:
+            raise InputError('Give a scenario or a shop, not both. Add "shop": None to the options.')
+        else:
+            shop, usual = _drawn(options["shop"], self._now, seed), Disturbances()
+        case = ShopToDispatch(shop, options["disturbances"] or usual, seed)
+        return case, case.begin()
 
-    def _result(self) -> tuple[float, dict[str, Any]]:
-        return projected_cost(self._simulation), {"measures": self._simulation.measures()}
+    def _result(self, case: ShopToDispatch, rollout: Simulation) -> tuple[float, dict[str, Any]]:
+        return case.cost(rollout), {"measures": rollout.measures()}
+
+
+class LiveFab(DispatchingEnv):
+    """Dispatch a wafer fab for so many days. Rewards add up to minus the days that all lots together spend in it.
+
+    The episode is then truncated, and `info["run"]` is what `simulate_fab` would return.
+    """
+
+    features = LOTS
+    _has_an_end = False
+
+    def __init__(
+        self,
+        fab: Fab | str | os.PathLike[str],
+        *,
+        days: float = 7,
+        observation: str = "graph",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__(observation, render_mode, fab=_fab(fab), days=days)
+
+    def _open_case(self, seed: int, **options: Any) -> tuple[Case, Rollout]:
+        case = FabToDispatch(_fab(options["fab"]), options["days"], seed)
+        return case, case.begin()
+
+    def _result(self, case: FabToDispatch, rollout: FabSimulation) -> tuple[float, dict[str, Any]]:
+        return case.cost(rollout), {"run": case.result(rollout)}
+
+
+def _shops(source: Shops, now: Any) -> list[Shop]:
+    if isinstance(source, str | os.PathLike):
+        return shops_at(source, now)
+    shops = list(source) if isinstance(source, list | tuple) else [source]
+    if not shops or not all(isinstance(shop, Shop) for shop in shops):
+        raise InputError("shop= takes a Shop, a list of them, a file or a folder.")
+    return shops
+
+
+def _drawn(source: Shops, now: Any, seed: int) -> Shop:
+    shops = _shops(source, now)
+    return shops[seed % len(shops)]
+
+
+def _scenario(source: Scenario | str | os.PathLike[str]) -> Scenario:
+    if isinstance(source, Scenario):
+        return source
+    if isinstance(source, Shop) or (not is_scenario(str(source)) and os.path.exists(source)):  # noqa: PTH110
+        raise InputError("This is not a scenario. A shop, its file or its folder goes in shop=.")
+    return read_scenario(source)
+
+
+def _fab(source: Fab | str | os.PathLike[str]) -> Fab:
+    return source if isinstance(source, Fab) else read_fab(source)
 
 
 gymnasium.register("graphshop/Static-v0", f"{__name__}:StaticShop")
 gymnasium.register("graphshop/Live-v0", f"{__name__}:LiveShop")
+gymnasium.register("graphshop/Fab-v0", f"{__name__}:LiveFab")

@@ -45,32 +45,28 @@ class OwnFabRule(Scorer):
         self._fab, self._priority = fab, priority
 
     def scoring(self, situation: FabSituation) -> Scoring:
-        describer = _Describer(self._fab)
+        describer = FabDescriber(self._fab)
         return lambda situation: scores_of(self._priority, describer.candidates(situation))
 
 
-class _Describer:
+class FabDescriber:
     """Shows lots, steps and tools as a shop's jobs, operations and machines, so that one function serves both."""
 
     def __init__(self, fab: Fab) -> None:
-        self._fab, self._names = fab, Names(fab)
-        self._machines = [Machine(f"{family.name}#{number}") for family, number in self._names.tools]
+        self._fab, self.names = fab, Names(fab)
+        self._machines = [Machine(f"{family.name}#{number}") for family, number in self.names.tools]
         self._tools: dict[str, list[str]] = {name: [] for name in fab.family}
-        for (family, _), machine in zip(self._names.tools, self._machines, strict=True):
+        for (family, _), machine in zip(self.names.tools, self._machines, strict=True):
             self._tools[family.name].append(machine.name)
-        self._offers = table(_OFFER, 0)
         self._route, self._job = cache(self._new_route), lru_cache(_JOBS_KEPT)(self._new_job)
 
     def candidates(self, situation: FabSituation) -> list[FabCandidate]:
-        now, tool, count, *_ = situation.decision.header[0].item()
-        if len(self._offers) < count:
-            self._offers = table(_OFFER, len(situation.fab.lots))
-        _list_offers(situation, self._offers)
-        return [self._candidate(now // _TICKS_A_SECOND, tool, offer) for offer in self._offers[:count].tolist()]
+        now, tool, *_ = situation.decision.header[0].item()
+        return [self._candidate(now // _TICKS_A_SECOND, tool, offer) for offer in offers_of(situation).tolist()]
 
     def _candidate(self, now: int, tool: int, offer: tuple) -> FabCandidate:
         index, steps, wafers, priority, deadline, ready, setup_start, setup, start, duration, work = offer[6:]
-        product, step = self._names.steps[index]
+        product, step = self.names.steps[index]
         job = self._job(product, wafers, *offer[:6])
         return FabCandidate(
             job=job,
@@ -95,7 +91,7 @@ class _Describer:
     def _new_job(
         self, product: str, wafers: int, serial: int, order: int, number: int, release: int, due: int, weight: float
     ) -> Job:
-        name = self._names.lot(serial, order, number)
+        name = self.names.lot(serial, order, number)
         return Job(name, self._route(product, wafers), release=release, due=due, weight=weight)
 
     def _new_route(self, product: str, wafers: int) -> tuple[Operation, ...]:
@@ -105,6 +101,12 @@ class _Describer:
         per_lot, per_wafer = mean_time(step, self._fab.family[step.family])
         durations = dict.fromkeys(self._tools[step.family], round(60 * (per_lot + per_wafer * wafers)))
         return Operation(str(step.number), durations, family=step.setup, extra={"description": step.description})
+
+
+def offers_of(situation: FabSituation) -> np.ndarray:
+    """A record for each candidate, with its times in seconds."""
+    _list_offers(situation, offers := table(_OFFER, len(situation.decision.candidates)))
+    return offers
 
 
 @kernel
