@@ -151,3 +151,13 @@ def test_among_ties_each_changeover_counts_against_a_plan():
 def test_a_step_with_no_machine_chosen_takes_the_one_that_ends_it_first():
     either = Operation("1", {"m": HOUR, "n": 2 * HOUR, "o": 4 * HOUR})
     assert hours([step("m", 2), either], "mno") == [(0, 0, 2), (0, 0, 2)]
+
+
+def test_a_step_takes_a_copy_of_its_tool_that_is_free_when_its_setup_starts():
+    jobs = [step("m", 2, tool="jig"), step("n", 1, tool="jig", setup=3 * HOUR), step("o", 1, tool="jig")]
+    assert hours(jobs, "mno", tools={"jig": 2}) == [(0, 0, 2), (0, 3, 4), (2, 2, 3)]
+
+
+def test_a_running_load_goes_on_at_once_although_its_shift_ends_first():
+    oven = replace(OVEN, calendar=EARLY)
+    assert hours([step("m", 3, size=1, running=Progress())], [oven], now=at(13)) == [(13, 13, 32)]

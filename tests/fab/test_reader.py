@@ -165,3 +165,19 @@ def test_the_low_volume_fab_is_known_by_its_routes_and_not_by_names_alone(edited
 
 def test_the_testbeds_due_dates_follow_its_reference_runs(data):
     assert [read_fab(data / "fab" / f"SMT2020_{name}").due_spread for name in ("HVLM", "LVHM")] == [0, 0.2]
+
+
+def test_a_lot_is_due_as_long_after_its_release_as_the_first_of_its_order(edited):
+    order = read_fab(edited(("order.txt", "01/01/18 00:00:00", "01/02/18 06:00:00"))).orders[0]
+    assert (order.start, order.lead_time, order.interval.mean) == (30 * 60, 54 * 60, 125)
+
+
+def test_tools_lots_setups_and_transport_have_the_values_of_their_rows(small_fab):
+    bench, lot = small_fab.family["Wet_Bench"], small_fab.initial_lots[1]
+    assert (bench.tools, bench.area, bench.capacity, bench.load, bench.unload) == (2, "Wet", 2, 1, 1)
+    assert bench.ranks == ("priority", "setup", "fifo") and not bench.wake_least_setup
+    assert (lot.product, lot.priority, lot.wafers, lot.step, lot.due) == ("logic", 10, 25, 1, 82 * 60)
+    assert (small_fab.setups["etch_oxide", "etch_metal"], small_fab.setups["etch_metal", "etch_oxide"]) == (10, 20)
+    assert small_fab.transport == {("Fab", "Fab"): Distribution(6, "uniform", 2)}
+    lens = next(outage for outage in small_fab.family["Scanner"].outages if outage.kind == "calendar")
+    assert (lens.between.mean, lens.duration) == (14 * 1440, Distribution(600, "uniform", 150))

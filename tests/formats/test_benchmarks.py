@@ -62,7 +62,8 @@ def test_a_file_of_many_names_them(data):
 
 def test_setup_matrices_run_from_the_row_to_the_column(tmp_path):
     shop = read(tmp_path, "2 1 1\n1 1 1 5\n1 1 1 6\n\n0 9\n2 0\n", "shop.fjs")
-    assert solve(shop, iterations=100).makespan == 6 + 2 + 5
+    first, second = (job.operations[0].family for job in shop.jobs)
+    assert shop.machines[0].changeovers == {(first, second): 9, (second, first): 2}
 
 
 @pytest.mark.parametrize("name", ["shop.fjs", "shop.txt"])
@@ -133,6 +134,14 @@ def test_decimals_are_kept(tmp_path):
         ("2 2\n0 1 1 2\n7 3 0 4", "line 3: machine 7 is out of range"),
         ("2 2 2\n1 1 1 1 1 5\n1 1 2 1 3 5", "line 3: worker 3 is out of range"),
         ("2 2 2\n1 1 1 1 1 5\n2 1 2 1 2 5 1", "line 3: the line ends in operation 2 of 2"),
+        ("2 2 2\n1 1 1 1 1 5\n1 1 2 1 1 5 7", "line 3: the job has 1 operations, and 1 more numbers follow"),
+        ("1 2\n0 1 1 2\n1 3 0 4", "line 3: the header promises 1 jobs, but more lines follow"),
+        ("0 2\n0 1 1 2", "line 1: a shop needs at least one job"),
+        ("1 1\n0 0.1234567", "line 2: 0.1234567 has more than 6 decimals"),
+        ("1 1\n0.5 1", "line 2: 0.5 is not a whole number"),
+        ("2 2\nTimes\n1 2\n3\nMachines\n1 2\n2 1", "line 4: this row of a matrix needs 2 numbers, but has 1"),
+        ("2 2\nTimes\n1 2\nMachines\n1 2\n2 1", "line 6: Times and Machines need 2 rows each"),
+        ("2 1 1\n1 1 1 5\n1 1 1 6\n0 9", "line 4: 1 setup matrices need 2 rows, not 1"),
         ("2 1 1\n0 1\n1 0 5", "line 3: 1 arcs and 2 operations need 3 lines"),
         ("2 1 1\n0 2\n1 0 5\n1 0 5", "line 2: operation 2 is out of range"),
         ("2 1 1\n0 1\n1 0 5\n2 0 5", "line 4: 2 pairs of machine and duration are promised"),
@@ -155,6 +164,11 @@ def test_two_durations_on_one_machine_are_refused(tmp_path, times):
         read(tmp_path, f"1 2\n1 2 1 {times}\n", "shop.fjs")
 
 
+def test_two_durations_for_one_worker_are_refused(tmp_path):
+    with pytest.raises(InputError, match="line 3: an operation has two durations for worker 1 on machine 2"):
+        read(tmp_path, "2 2 2\n1 1 1 1 1 5\n1 1 2 2 1 5 1 6", "shop.fjs")
+
+
 @pytest.mark.parametrize(("machines", "wrong"), [("0012", "line 5: machine 2"), ("2210", "line 5: machine 0")])
 def test_where_machines_count_both_from_0_and_from_1_the_rarer_is_the_mistake(tmp_path, machines, wrong):
     with pytest.raises(InputError, match=f"^[^\n]*{wrong} is out of range[^\n]*$"):
@@ -165,3 +179,20 @@ def test_now_may_have_more_decimals_than_the_file(tmp_path):
     (tmp_path / "shop.txt").write_text("1 1\n0 5\n")
     shop = read_shop(tmp_path / "shop.txt", now="0.25")
     assert (shop.now, routes(shop)) == (25, [[{0: 500}]])
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ({"duration_matrix": [[5]]}, "'machines_matrix' is missing"),
+        ({"duration_matrix": [[5, 6]], "machines_matrix": [[0]]}, "job 0: the lists do not have the shape"),
+        ({"duration_matrix": [[5, 6]], "machines_matrix": [[0, 2]], "machines": 2}, "machine 2 is out of range"),
+        ({"duration_matrix": [[5]], "machines_matrix": [[0]], "jobs": 2}, "2 jobs are declared, but 1 are listed"),
+        ({"data": [{"job": 0, "operation": 0, "machine": 0}]}, "record 1: 'duration' is missing"),
+        ({"operations": [], "precedences": [{"before": 3, "after": 3}]}, "names operation 3, which is not listed"),
+        ({"tasks": []}, "is not a saved plan, nor a shop"),
+    ],
+)
+def test_a_broken_json_file_is_refused_with_its_cause(tmp_path, document, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, json.dumps(document), "shop.json")

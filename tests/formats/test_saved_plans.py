@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_shops import random_real_shop, random_shop
 
-from graphshop import InputError, Plan, check, read_plan, solve, write_plan
+from graphshop import InputError, Plan, check, read_plan, read_shop, solve, write_plan
 from graphshop.formats.stored.write import plan_json
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "plan-1.json"
@@ -86,3 +86,10 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         write_plan(read_plan(FIXTURE), path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["the old plan"]
+
+
+def test_the_changeover_for_any_family_is_stored_for_orders_yet_to_come(tables, tmp_path):
+    steps = "Job,Machine,Run Time (min),Family\nA,MILL,5,a\nB,MILL,5,b\n"
+    shop = read_shop(tables(operations=steps, setups="From,To,Setup (min)\n*,*,20\n"), now="2027-03-01 06:00")
+    (tmp_path / "plan.json").write_text(plan_json(Plan(shop, ())))
+    assert read_plan(tmp_path / "plan.json").shop.machines[0].default_changeovers == {("*", "*"): 20 * 60}

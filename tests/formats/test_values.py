@@ -45,6 +45,8 @@ def days(names, hours="06:00-14:00"):
         ({"downtime": "Machine,Date,End Date\nMILL,2027-03-02,2027-03-04\n"}, days("Mon Fri")),
         ({"downtime": "Machine,Date,End Date,Start,End\nMILL,2027-03-01,2027-03-04,10:00,14:00\n"},
          ["Mon 06:00-10:00", *days("Fri")]),
+        ({"downtime": "Machine,Date,End Date,Start,End\nMILL,2027-03-02,2027-03-04,,\nMILL,2027-03-06,,08:00,09:00\n"},
+         days("Mon Fri")),
         ({"downtime": "Machine,Date,Start,End\nMILL,2027-03-01,12:00,08:00\n"},
          ["Mon 06:00-12:00", "Tue 08:00-14:00", *days("Wed Thu Fri")]),
         ({"downtime": "Machine,Start,Duration (h)\nMILL,2027-03-01 06:00,3\n"},

@@ -328,3 +328,21 @@ def test_a_running_load_takes_the_largest_crew_of_its_members():
 def test_every_step_that_overlaps_a_long_one_is_named():
     shop = one_step_jobs(MACHINES, A={"m": 9}, B={"m": 1}, C={"m": 1})
     assert verdict(shop, ("A", "m", 0, 0, 9), ("B", "m", 2, 2, 3), ("C", "m", 5, 5, 6)).count("busy with job A") == 2
+
+
+def test_a_size_just_over_the_capacity_takes_a_second_cycle():
+    shop = one_step_jobs([OVEN], A=({"m": 2}, {"size": 0.31}))
+    assert verdict(shop, ("A", "m", 0, 0, 4)) == ""
+    assert "takes 4 on m" in verdict(shop, ("A", "m", 0, 0, 2))
+
+
+def test_work_cannot_start_now_on_a_machine_that_is_closed_now():
+    shop = one_step_jobs([Machine("m", calendar=Calendar(downtime=((0, 3),)))], A={"m": 2})
+    assert verdict(shop, ("A", "m", 3, 3, 5)) == ""
+    assert "when m is closed" in verdict(shop, ("A", "m", 0, 0, 5))
+
+
+def test_the_members_of_a_load_name_the_same_people():
+    member = {"m": 2}, {"size": 0.1}
+    shop = one_step_jobs([replace(OVEN, work_centre="cell")], A=member, B=member, shop={"people": [ANN, BOB]})
+    assert "the same stretches" in verdict(shop, run("A", "m", 0, 2, "Ann"), run("B", "m", 0, 2, "Bob"))

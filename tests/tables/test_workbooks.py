@@ -1,5 +1,6 @@
 """Every kind of workbook gives the same table. LibreOffice 7.4 saved the files in saved/."""
 
+import re
 import struct
 import zipfile
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from graphshop import InputError
 from graphshop.tables import read_table
+from graphshop.tables.cells import UNCALCULATED
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -76,3 +78,13 @@ def test_an_xlsb_sheet_past_the_limit_is_refused_unopened(tmp_path):
         file.writestr("xl/worksheets/sheet1.bin", b"\x81\x01\x00\x94\x01\x10" + struct.pack("<4I", 0, 999_999, 0, 99))
     with pytest.raises(InputError, match=r"more than 30,000,000 cells.*CV1000000"):
         read_table(path)
+
+
+@pytest.mark.parametrize(("stale", "text"), [(False, "0"), (True, UNCALCULATED)])
+def test_formulas_that_all_give_zero_count_unless_the_workbook_asks_to_be_calculated(tmp_path, stale, text):
+    book = openpyxl.Workbook()
+    book.active.append(["Job", "Setup"])
+    book.active.append(["A", "=1-1"])
+    book.calculation.fullCalcOnLoad = stale
+    book.save(path := tmp_path / "a.xlsx")
+    assert read_table(rewritten(path, lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", xml))).texts(1) == [text]

@@ -31,7 +31,7 @@ def read_delimited(path: Path, data: bytes, encoding: str | None) -> Delimited:
         raise InputError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit.")
     sure = True
     if encoding is None:
-        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
+        found = chardet.detect(data.removesuffix(b"\x1a"), include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
         if (encoding := found["encoding"]) is None:
             raise InputError(f"{path} is not a text file. Save the table as CSV or .xlsx.")
         sure = found["confidence"] >= _SURE or encoding.lower().startswith("utf")
