@@ -87,6 +87,11 @@ class ShopNetwork(nn.Module):
         self.out, self.priority = nn.Linear(width, 1, bias=False), nn.Linear(width, 1, bias=False)
         self.direct = nn.Linear(features, 1, bias=False)
         self.value = head(width, width)
+        if schema.gated:
+            self.gate = nn.Linear(features, min(width, features), bias=False)
+            self.gates = nn.ModuleDict({name: nn.Linear(width, min(width, features), False) for name in schema.links})
+            for layer in (self.gate, *self.gates.values()):
+                nn.init.zeros_(layer.weight)
         with torch.no_grad():
             self.out.weight *= _FIRST_OUTPUT_SCALE
             self.priority.weight *= _FIRST_OUTPUT_SCALE
@@ -97,7 +102,7 @@ class ShopNetwork(nn.Module):
         picked: list[Observation] = list(observations[picks])
         drawings = {id(each.drawing): each.drawing for each in picked}
         x, graph, firsts = _joined(list(drawings.values()))
-        x = {kind: self.embed[kind](rows).relu() for kind, rows in x.items()}
+        x = {kind: self.embed[kind](rows) for kind, rows in x.items()}
         for layer in self.rounds:
             x = {kind: x[kind] + heard.relu() for kind, heard in layer(x, graph).items()}
 
@@ -113,6 +118,10 @@ class ShopNetwork(nn.Module):
         offered = (layer(rows) for layer, rows in zip(self.links.values(), linked, strict=True))
         first = sum(offered, self.candidate(features)).relu()
         scores = self.out(self.hidden(first).relu()) + self.direct(features) + self.priority(linked[0])
+        if self.schema.gated:
+            gates = (layer(rows) for layer, rows in zip(self.gates.values(), linked, strict=True))
+            gate = sum(gates, self.gate(features))
+            scores = scores + (gate * features[:, : gate.shape[1]]).sum(1, keepdim=True)
         is_candidate = torch.from_numpy(np.arange(MAX_CANDIDATES) < counts[:, None])
         value = self.value(first[torch.from_numpy(counts.cumsum() - counts)])
         return padded(scores, is_candidate), value.squeeze(1)

@@ -125,7 +125,7 @@ def _describe(
     links[LINK.job], links[LINK.machine], links[LINK.team] = known.node, needs.machine, needs.team
     links[LINK.tool], links[LINK.recipe] = needs.tool, needs.recipe
     row[CANDIDATE.rule_index] = _rule_index(viewer, situation, option, soonest_end)
-    row[CANDIDATE.is_routing] = is_routing(situation)
+    row[CANDIDATE.is_sequencing], row[CANDIDATE.is_routing] = not is_routing(situation), is_routing(situation)
     row[CANDIDATE.price] = known.log_price
     row[CANDIDATE.duration] = _log_duration(viewer, situation, option)
     row[CANDIDATE.work_left] = np.log(np.float32(work_left / 5 + 0.05))
@@ -147,7 +147,6 @@ def _describe(
     row[CANDIDATE.queue] = np.log(np.float32(1 + queue_length(situation, choice.machine))) - 1.5
     row[CANDIDATE.pause] = squash(max(0, end - begins - setup - choice.duration) / unit) / 2
     row[CANDIDATE.shift_ends] = 2 * fading((closes - begins) / header.mean_duration)
-    row[CANDIDATE.extra_duration] = squash(3 * (choice.duration - operation.shortest) / header.mean_duration)
     row[CANDIDATE.flexibility] = 2 * (1 - choice.share)
     row[CANDIDATE.end_behind] = squash(max(0, end - soonest_end) / unit / 4)
     row[CANDIDATE.labour] = squash(needs.labour / header.mean_duration)

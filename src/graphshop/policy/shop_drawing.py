@@ -1,6 +1,6 @@
 """Drawing the graph of a shop: its jobs, its resources, and the edges between them, which `SHOP` names."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,25 @@ from graphshop.policy.graph_view import squash
 from graphshop.policy.shop_estimates import estimate
 from graphshop.policy.shop_features import SHOP
 from graphshop.policy.shop_graph import NO_NODE, ShopGraph, add_edge, redraw
+from graphshop.policy.shop_prices import RESOURCE, describe_prices
 from graphshop.policy.shop_state import is_routing, machine_state
-from graphshop.policy.shop_viewer import KIND, ShopViewer
+from graphshop.policy.shop_viewer import DEADLINES, KIND, ShopViewer
 from graphshop.runtime.compiling import helper, subroutine
 
-JOB, RESOURCE = columns("ShopJob", SHOP.kinds["job"]), columns("ShopResource", SHOP.kinds["machine"])
-RELATION = columns("ShopRelation", SHOP.relations)
+JOB, RELATION = columns("ShopJob", SHOP.kinds["job"]), columns("ShopRelation", SHOP.relations)
 # A drawing costs as much as the operations that remain, so it serves a number of decisions in proportion to them.
-_OPERATIONS_PER_DECISION, _LEAST_DECISIONS = 25, 8
+_OPERATIONS_PER_DECISION, _LEAST_DECISIONS = 12, 12
 _LEAST_WEIGHT = 0.05  # lighter edges to machines are left out
+
+
+class _Visit(NamedTuple):
+    """What one option of an operation means to each resource that it needs."""
+
+    job: int  # its node
+    weight: float
+    deadline: int  # a place among DEADLINES
+    soon: float  # 1 if it is there now, and less the later it comes
+    mean_span: float
 
 
 @redraw.register(ShopViewer)
@@ -51,12 +61,14 @@ def _draw(viewer: ShopViewer, situation: Any, graph: ShopGraph) -> None:
         edges.count = 0
     for node in range(graph.kinds[KIND.machine].first, len(viewer.resources)):
         resource = viewer.resources[node]
-        resource.load = resource.due_soon = resource.near = resource.changeovers = resource.visits = 0
+        resource.load = resource.near = resource.changeovers = resource.visits = 0
+        for due in viewer.due[node - graph.kinds[KIND.machine].first]:
+            due.work = due.weight = 0
     for job in range(len(viewer.jobs)):
         if viewer.jobs[job].node != NO_NODE:
             _connect_job(viewer, situation, graph, job)
             _connect_assemblies(viewer, problem, problem.resources, graph, job)
-    _share_people(viewer, graph)
+    describe_prices(viewer, graph, situation.decision.header[0].mean_span)
     state.horizon = situation.decision.header[0].mean_span
     for node in range(graph.kinds[KIND.machine].first, graph.kinds[KIND.recipe].first):
         state.horizon = max(state.horizon, viewer.resources[node].load)
@@ -74,6 +86,8 @@ def _connect_job(viewer: ShopViewer, situation: Any, graph: ShopGraph, job: int)
         arrives = viewer.ops[op].arrives
         soon = fading((arrives - header.now) / (2 * header.mean_span))
         next_up = fading((arrives - viewer.ops[known.first_op].ends) / (2 * header.mean_span)) * (op > known.first_op)
+        slack = np.float32(max(1.0, (viewer.ops[op].latest - header.now) / header.mean_span))
+        deadline = min(int(np.log(slack) / np.log(DEADLINES[0])), len(DEADLINES) - 1)
         for option in range(problem.ops[op].first_option, problem.ops[op].end_option):
             choice, needs = problem.options[option], viewer.options[option]
             if needs.outside or choice.share < _LEAST_WEIGHT / (
@@ -84,11 +98,12 @@ def _connect_job(viewer: ShopViewer, situation: Any, graph: ShopGraph, job: int)
             changeover = setup_time(problem, option, machine_state(situation, choice.machine).mounted)
             machine.changeovers += choice.share * (changeover - problem.ops[op].setup)
             machine.visits += choice.share
-            work, unit = choice.share * needs.work, header.mean_duration
-            _use(viewer, graph, RELATION.loads_machine, known.node, needs.machine, work, soon, unit)
-            _use(viewer, graph, RELATION.loads_team, known.node, needs.team, choice.share * needs.labour, soon, unit)
-            _use(viewer, graph, RELATION.loads_tool, known.node, needs.tool, work, soon, unit)
-            _use(viewer, graph, RELATION.fills, known.node, needs.recipe, work, soon, unit)
+            work = choice.share * needs.work
+            visit = _Visit(known.node, choice.share * known.price, deadline, soon, header.mean_span)
+            _use(viewer, graph, RELATION.loads_machine, needs.machine, work, visit)
+            _use(viewer, graph, RELATION.loads_team, needs.team, choice.share * needs.labour, visit)
+            _use(viewer, graph, RELATION.loads_tool, needs.tool, work, visit)
+            _use(viewer, graph, RELATION.fills, needs.recipe, work, visit)
             if choice.share * soon > _LEAST_WEIGHT:
                 add_edge(graph, RELATION.nears, known.node, needs.machine, work * soon / machine.capacity)
             if choice.share * next_up > _LEAST_WEIGHT:
@@ -101,16 +116,15 @@ def fading(distance: float) -> float:
 
 
 @helper
-def _use(
-    viewer: ShopViewer, graph: ShopGraph, relation: int, job: int, node: int, work: float, soon: float, unit: float
-) -> None:
+def _use(viewer: ShopViewer, graph: ShopGraph, relation: int, node: int, work: float, visit: _Visit) -> None:
     """Join a job and a resource both ways. The relation back to the job is the next one in the schema."""
     if node != NO_NODE:
-        resource = viewer.resources[node]
-        resource.load += work / resource.capacity
-        resource.near += soon * work / resource.capacity
-        add_edge(graph, relation, job, node, work / resource.capacity)
-        add_edge(graph, relation + 1, node, job, squash(work / unit) / 4)
+        resource, due = viewer.resources[node], viewer.due[node - graph.kinds[KIND.machine].first, visit.deadline]
+        time = work / resource.capacity
+        resource.load, resource.near = resource.load + time, resource.near + visit.soon * time
+        due.work, due.weight = due.work + time, due.weight + visit.weight
+        add_edge(graph, relation, visit.job, node, time)
+        add_edge(graph, relation + 1, node, visit.job, time / visit.mean_span / 5)
 
 
 @helper
@@ -128,19 +142,6 @@ def _connect_assemblies(
                 add_edge(graph, RELATION.feeds, viewer.jobs[job].node, assembly, 1 / components)
                 targets = resources.arcs.first_target[job + 1] - resources.arcs.first_target[job]
                 add_edge(graph, RELATION.needs, assembly, viewer.jobs[job].node, 1 / targets)
-
-
-@helper
-def _share_people(viewer: ShopViewer, graph: ShopGraph) -> None:
-    """A team's load is the mean of its members', who also work for their other teams."""
-    for person in range(len(viewer.person_loads)):
-        viewer.person_loads[person] = 0
-    for member in viewer.members:
-        viewer.person_loads[member.person] += viewer.resources[member.team].load
-    for member in viewer.members:
-        viewer.resources[member.team].load = 0
-    for member in viewer.members:
-        viewer.resources[member.team].load += member.share * viewer.person_loads[member.person]
 
 
 @helper
@@ -170,7 +171,6 @@ def _scale_edges(viewer: ShopViewer, graph: ShopGraph, unit: float) -> None:
         edges = graph.relations[relation]
         for edge in graph.edges[edges.first : edges.first + edges.count]:
             edge.weight /= horizon
-            viewer.resources[edge.receiver].due_soon += edge.weight * graph.nodes[edge.sender, JOB.urgency_coarse]
     edges = graph.relations[RELATION.nears]
     for edge in graph.edges[edges.first : edges.first + edges.count]:
         edge.weight /= viewer.resources[edge.receiver].near + unit
@@ -187,7 +187,6 @@ def _describe_resources(viewer: ShopViewer, situation: Any, graph: ShopGraph) ->
             load = min(resource.load / horizon, 1.5)
             row[RESOURCE.load] = 3 * (load - 0.5)
             row[RESOURCE.pressure] = 2 * min(load, 1.0) ** 4
-            row[RESOURCE.load_due_soon] = squash(3 * resource.due_soon)
             row[RESOURCE.work_near] = np.log(resource.near / header.mean_span + 0.5) / 2 - 0.5
             row[RESOURCE.capacity] = np.log(resource.capacity + 0.02) + 0.7
             row[RESOURCE.horizon] = log_horizon

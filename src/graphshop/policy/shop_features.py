@@ -8,7 +8,10 @@ from graphshop.policy.shop_graph import Schema
 _RESOURCE = {
     "load": "its remaining work, against the horizon",
     "pressure": "the same to the fourth power, which singles out the bottlenecks",
-    "load_due_soon": "its work for jobs that have little slack, against the horizon",
+    "overload": "by how much the work that is due by some time exceeds what it can do by then, at worst",
+    "late_weight": "the logarithm of the prices of the jobs that it would make late, if it went by their deadlines",
+    "price": "the same sum against the usual one, with no logarithm: what a tick of its time is worth",
+    "log_price": "the logarithm of that",
     "work_near": "the logarithm of the work that is at it or about to reach it",
     "capacity": "the logarithm of the work that it can do in a unit of time",
     "horizon": "the logarithm of the horizon",
@@ -43,7 +46,7 @@ SHOP = Schema(
     },
     relations={
         "loads_machine": ("job", "machine"),  # weighted by its share of the horizon
-        "serves": ("machine", "job"),  # by the job's work there
+        "serves": ("machine", "job"),  # by the time that the job takes of it
         "nears": ("job", "machine"),  # by how soon the job gets there
         "awaits": ("machine", "job"),  # the same
         "loads_team": ("job", "team"),
@@ -57,6 +60,7 @@ SHOP = Schema(
     },
     candidates={
         "rule_index": "its rank by a rule like ATCS; among an operation's machines, how soon it would end",
+        "is_sequencing": "whether the decision is which operation goes next",
         "is_routing": "whether the operation has been chosen, and this is one of its machines",
         "price": "the logarithm of what a tick of its job's lateness costs",
         "duration": "the logarithm of its setup and run time",
@@ -75,7 +79,6 @@ SHOP = Schema(
         "queue": "the logarithm of the number of operations that wait for its machine",
         "pause": "how long it would be interrupted by the end of a shift",
         "shift_ends": "how near the end of the machine's shift is",
-        "extra_duration": "how much slower this machine is than its fastest",
         "flexibility": "how likely it is to run on another machine",
         "end_behind": "how much later it would end than on its best machine",
         "is_last": "whether it ends its chain",
@@ -97,4 +100,5 @@ SHOP = Schema(
         "tool": "tool",
         "recipe": "recipe",
     },
+    gated=True,
 )

@@ -28,6 +28,7 @@ class Schema(NamedTuple):
     relations: Mapping[str, tuple[str, str]]  # the kinds of their senders and receivers
     candidates: Mapping[str, str]  # features
     links: Mapping[str, str]  # the kind of node that each leads to; the first kind's nodes also get a priority
+    gated: bool = False  # whether each feature of a candidate also has a weight that depends on its linked nodes
 
 
 class ShopGraph(NamedTuple):

@@ -37,6 +37,8 @@ def layers_of(schema: Schema, width: int, rounds: int) -> list[Layer]:
         Layer("direct", features, 1),
         Layer("priority", width, 1),
         *(Layer(f"links.{name}", width, width) for name in schema.links),
+        *(Layer(f"gates.{name}", width, min(width, features)) for name in schema.links if schema.gated),
+        *([Layer("gate", features, min(width, features))] if schema.gated else []),
         *(Layer(f"embed.{kind}", len(names), width, bias=True) for kind, names in schema.kinds.items()),
     ]
     for number in range(rounds):
@@ -71,10 +73,12 @@ class Network(NamedTuple):
     inputs: np.ndarray  # for each kind its number of features, and then the candidates'
     ends: np.ndarray  # for each relation, the kinds of its senders and receivers
     linked: np.ndarray  # for each link, its kind
+    silent: np.ndarray  # for each layer, whether its weights are all 0, so that its messages can be skipped
+    gated: bool
     vectors: np.ndarray  # for each node
     heard: np.ndarray
     sent: np.ndarray
-    offered: np.ndarray  # for each link and node, what it adds to the first layer of a candidate
+    offered: np.ndarray  # for each link and node, what it adds to a candidate's first layer; then, to its gate
 
 
 def network_for(graph: ShopGraph, schema: Schema, layers: np.ndarray) -> Network:
@@ -86,10 +90,12 @@ def network_for(graph: ShopGraph, schema: Schema, layers: np.ndarray) -> Network
         inputs=np.array([*map(len, schema.kinds.values()), len(schema.candidates)]),
         ends=np.array([[numbers[kind] for kind in ends] for ends in schema.relations.values()]),
         linked=np.array([numbers[kind] for kind in schema.links.values()]),
+        silent=~layers.any(axis=(1, 2)),
+        gated=schema.gated,
         vectors=aligned(rows, width),
         heard=aligned(rows, width),
         sent=aligned(rows, width),
-        offered=aligned(len(schema.links), rows, width),
+        offered=aligned(len(schema.links) * (1 + schema.gated), rows, width),
     )
 
 
@@ -97,26 +103,26 @@ def network_for(graph: ShopGraph, schema: Schema, layers: np.ndarray) -> Network
 def pass_messages(network: Network, graph: ShopGraph) -> None:
     """Compute all that the candidates will need of the graph, until it is drawn again."""
     kinds, vectors, heard, width = graph.kinds, network.vectors, network.heard, network.width
-    layer = _FIRST_LINK + len(network.linked)
+    layer = _FIRST_LINK + len(network.offered) + network.gated
     for kind in range(len(kinds)):
         nodes = kinds[kind]
         _linear(network, layer + kind, graph.nodes, network.inputs[kind], nodes.first, nodes.count, vectors, _SET)
-        _relu(vectors, nodes.first, nodes.count, width)
     layer += len(kinds)
     while layer < len(network.layers):
         for kind in range(len(kinds)):
             _project(network, layer + kind, vectors, kinds[kind], heard, _SET)
         layer += len(kinds)
         for relation in range(len(graph.relations)):
-            if graph.relations[relation].count:
+            if graph.relations[relation].count and not network.silent[layer + relation]:
                 _send(network, layer + relation, graph, relation)
         layer += len(graph.relations)
         for nodes in kinds:
             _relu(heard, nodes.first, nodes.count, width)
             for node in range(nodes.first, nodes.first + nodes.count):
                 store(vectors, node, 0, load(vectors, node, 0, width) + load(heard, node, 0, width))
-    for link in range(len(network.linked)):
-        _project(network, _FIRST_LINK + link, vectors, kinds[network.linked[link]], network.offered[link], _SET)
+    for link in range(len(network.offered)):
+        nodes = kinds[network.linked[link % len(network.linked)]]
+        _project(network, _FIRST_LINK + link, vectors, nodes, network.offered[link], _SET)
     _project(network, _PRIORITY, vectors, kinds[network.linked[0]], graph.priorities, _SET)
 
 
@@ -158,6 +164,23 @@ def score_candidates(network: Network, graph: ShopGraph, count: int, scores: np.
     _linear(network, _DIRECT, graph.candidates, features, 0, count, first, _ADD)
     for candidate in range(count):
         scores[candidate] = first[candidate, 0] + graph.priorities[graph.links[candidate, 0], 0]
+    if network.gated:
+        _add_gated(network, graph, count, scores)
+
+
+@helper
+def _add_gated(network: Network, graph: ShopGraph, count: int, scores: np.ndarray) -> None:
+    """Weigh each feature by the candidate's setting: a changeover, for one, costs more on a bottleneck."""
+    gates, width, features, links = network.heard, network.width, network.inputs[-1], len(network.linked)
+    _linear(network, _FIRST_LINK + 2 * links, graph.candidates, features, 0, count, gates, _SET)
+    for candidate in range(count):
+        gate, total = load(gates, candidate, 0, width), np.float32(0)
+        for link in range(links):
+            gate = gate + load(network.offered[links + link], graph.links[candidate, link], 0, width)
+        store(gates, candidate, 0, gate)
+        for column in range(min(gates.shape[1], features)):
+            total += gates[candidate, column] * graph.candidates[candidate, column]
+        scores[candidate] += total
 
 
 @helper

@@ -30,7 +30,17 @@ OPTION_NEEDS = record(
 # without being late. `arrives` is when it is ready for the machine.
 OP_ESTIMATE = record(arrives="i8", begins="i8", ends="i8", costless="i8", latest="i8")
 JOB_ESTIMATE = record(node="i8", first_op="i8", finish="i8", price="f4", log_price="f4")
-RESOURCE_LOAD = record(capacity="f4", load="f4", due_soon="f4", near="f4", changeovers="f4", visits="f4")
+RESOURCE_LOAD = record(
+    capacity="f4",
+    load="f4",  # the elapsed time that its remaining work takes
+    sharing="f4",  # by what factor that is longer because its people also do other work
+    late_weight="f4",
+    near="f4",
+    changeovers="f4",
+    visits="f4",
+)
+DUE = record(work="f4", weight="f4")  # of the operations that a resource must begin within one range of time
+DEADLINES = 1.4 ** np.arange(1, 25)  # the ends of those ranges, in mean operations from now
 MEMBER = record(team="i8", person="i8", share="f4")  # the team's node, and the person's part of its capacity
 TALLY = record(count="f4", urgency="f4", fill="f4")  # over the candidates of one group
 STATE = record(decisions_left="i8", horizon="f8")
@@ -43,6 +53,7 @@ class ShopViewer(NamedTuple):
     ops: np.ndarray
     jobs: np.ndarray
     resources: np.ndarray  # for each node, though jobs make no use of theirs
+    due: np.ndarray  # for each node but the jobs, and each of the deadlines
     person_loads: np.ndarray
     tallies: np.ndarray
     ranks: np.ndarray  # of the candidates on the shortlist
@@ -57,7 +68,7 @@ def shop_view(problem: Problem, width: int) -> tuple[ShopViewer, ShopGraph]:
         nodes[2:] = resources.people.team_count, len(resources.first_copy) - 1, resources.needs["recipe"].max() + 1
         edges[4:] = [options] * 6 + [len(resources.arcs.sources)] * 2
     graph = empty_graph(SHOP, nodes, edges, width=width)
-    first, loads = graph.kinds["first"], table(RESOURCE_LOAD, len(graph.nodes))
+    first, loads = graph.kinds["first"], table(RESOURCE_LOAD, len(graph.nodes), sharing=1)
     availability = problem.machines["availability"]
     loads["capacity"] = availability.mean()
     loads["capacity"][first[KIND.machine] :][: len(availability)] = availability
@@ -76,6 +87,7 @@ def shop_view(problem: Problem, width: int) -> tuple[ShopViewer, ShopGraph]:
         ops=table(OP_ESTIMATE, len(problem.ops)),
         jobs=table(JOB_ESTIMATE, len(problem.jobs)),
         resources=loads,
+        due=np.zeros((len(loads) - first[KIND.machine], len(DEADLINES)), DUE),
         person_loads=np.zeros(resources.people.headcount if resources else 0, np.float32),
         tallies=table(TALLY, needs["group"].max() + 1),
         ranks=np.zeros(len(graph.candidates)),
