@@ -90,8 +90,8 @@ class ShopNetwork(nn.Module):
         if schema.gated:
             self.gate = nn.Linear(features, min(width, features), bias=False)
             self.gates = nn.ModuleDict({name: nn.Linear(width, min(width, features), False) for name in schema.links})
-            for layer in (self.gate, *self.gates.values()):
-                nn.init.zeros_(layer.weight)
+            for weight in (self.gate.weight, *self.gates.parameters()):
+                nn.init.zeros_(weight)
         with torch.no_grad():
             self.out.weight *= _FIRST_OUTPUT_SCALE
             self.priority.weight *= _FIRST_OUTPUT_SCALE

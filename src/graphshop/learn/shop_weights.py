@@ -1,84 +1,170 @@
 """The weights from which a policy for real shops starts, and those that evolution tunes.
 
-Evolution can fit a few hundred weights in an hour, not thousands. So the network starts sparse, with each channel set
-to carry one thing. The main one is the worth of the resources' time that a job still needs: a job is urgent when its
-own price is high against that, as in bottleneck dynamics (Morton and Pentico 1993).
+Evolution can fit a few hundred weights in minutes, but not thousands. So the network starts sparse, with each channel
+set to carry one thing. The main one is the worth of the resources' time that a job still needs: a job is urgent when
+its own price is high against that, as in bottleneck dynamics (Morton and Pentico 1993).
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
 from graphshop.policy.shop_features import SHOP
 
-BIAS = "bias"
+_BIAS = "bias"
 _SHIFT = 4.0  # added before the ReLU and taken away after it, so that a channel can be negative
 _KNOTS = (0.0, 0.15, 0.4, 1.0, 2.5, 8.0)  # a ReLU at each makes a logarithm of straight pieces
 _SLOPES = [np.log((b + 0.15) / (a + 0.15)) / (b - a) for a, b in pairwise(_KNOTS)]
+_BENDS = {f"over_{knot}": (knot, bend) for knot, bend in zip(_KNOTS, np.diff([0, *_SLOPES]), strict=False)}
+_NEVER_NEGATIVE = ("cost", "whole_cost", *_BENDS)
+_OUTPUT_SCALE, _GATE_SCALE, _MESSAGE_SCALE = 0.12, 0.055, 0.1
 
-_COST = {"serves.price": 1.0, "staffs.price": 1.0, "equips.price": 1.0}
-_TUNED_COST = ("serves.pressure", "staffs.pressure", "equips.pressure", "serves.changeovers", "serves.takes_loads")
+# What each round adds to a node's vector. A channel is a weighted sum of `relation.channel` of the senders, or of
+# `own.channel`. The first channels hold the node's own features.
 _ROUNDS: tuple[dict[str, dict[str, dict[str, float]]], ...] = (
     {
         "job": {
-            "cost": _COST | dict.fromkeys(_TUNED_COST, 0.0),
+            "cost": {f"{relation}.price": 1 for relation in ("serves", "staffs", "equips")}
+            | {f"{relation}.pressure": 0 for relation in ("serves", "staffs", "equips")}
+            | {"serves.changeovers": 0, "serves.takes_loads": 0},
             "overload_ahead": {"serves.overload": 0.7},
+            "crowd_ahead": {"serves.work_near": 0.7},
+            "changeovers_ahead": {"serves.changeovers": 0.7},
             "people_ahead": {"staffs.overload": 0.5},
-            "tools_ahead": {"equips.overload": 1.0},
+            "tools_ahead": {"equips.overload": 1},
             "next_price": {"awaits.log_price": 1.5},
-            "next_crowd": {"awaits.work_near": 2.0},
-            "assembly_work": {"needs.work_left": 1.0},
-            "assembly_ready": {"needs.ready": 1.0},
-            "component_ready": {"feeds.is_component": 1.0},
+            "next_crowd": {"awaits.work_near": 2},
+            "assembly_work": {"needs.work_left": 1},
+            "assembly_ready": {"needs.ready": 1},
+            "components": {"feeds.is_component": 1},
         },
-        "machine": {"urgency_coming": {"nears.urgency": 2.0}},
-        "team": {"urgency_ahead": {"loads_team.urgency": 2.0}},
-        "tool": {"urgency_ahead": {"loads_tool.urgency": 3.0}},
-        "recipe": {"urgency_ahead": {"fills.urgency": 2.0}},
-    },
-    {
-        "job": {"whole_cost": {"own.cost": 1.0, "needs.cost": 0.5, "feeds.cost": 0.5}},
-    },
-    {
-        "job": {f"over_{knot}": {"own.whole_cost": 1.0, BIAS: -knot} for knot in _KNOTS[:-1]},
+        "machine": {
+            "urgency_coming": {"nears.urgency": 2},
+            "urgency_ahead": {"loads_machine.urgency_coarse": 2},
+        },
+        "team": {"urgency_ahead": {"loads_team.urgency": 2}},
+        "tool": {"urgency_ahead": {"loads_tool.urgency": 3}},
+        "recipe": {"urgency_ahead": {"fills.urgency": 2}},
     },
     {
         "job": {
-            "log_cost": {BIAS: -1.5}
-            | {f"own.over_{knot}": bend for knot, bend in zip(_KNOTS, np.diff([0, *_SLOPES]), strict=False)}
+            "whole_cost": {"own.cost": 1, "needs.cost": 0.5, "feeds.cost": 0.5},
+            "rivals": {"serves.urgency_coming": 0.3},
         },
+        "machine": {"overload_beyond": {"nears.overload_ahead": 2}},
     },
+    {"job": {name: {"own.whole_cost": 1, _BIAS: -knot} for name, (knot, _) in _BENDS.items()}},
+    {"job": {"log_cost": {_BIAS: -1.5} | {f"own.{name}": bend for name, (_, bend) in _BENDS.items()}}},
 )
-CHANNELS = {
+_CHANNELS = {
     kind: [*features, *(name for added in _ROUNDS for name in added.get(kind, ()))]
     for kind, features in SHOP.kinds.items()
 }
-FEATURES = list(SHOP.candidates)
+
+# A candidate's score adds up its features, its job's channels, and products of a feature with another feature or with
+# a channel of a linked node. Each product of the two lists in a pair is tuned.
+_SLACKS = ("slack_coarse", "slack_to_horizon", "slack_ratio", "price", "urgency")
+_LOSSES = ("changeover", "duration", "delay", "idle", "same_family", "flexibility", "rule_index", "pause")
+_PRODUCTS = (
+    (_SLACKS, ("job.log_cost", "job.overload_ahead", "job.price", "job.work_left", "job.crowd_ahead")),
+    (_SLACKS, ("machine.log_price", "machine.horizon")),
+    (_LOSSES, ("machine.log_price", "machine.overload", "machine.horizon", "is_routing")),
+    (_LOSSES[:5], ("machine.work_near", "machine.changeovers", "machine.urgency_coming", "machine.overload_beyond")),
+    (_LOSSES[:3], ("machine.late_weight", "machine.capacity", "machine.takes_loads", "team.overload", "queue")),
+    (_LOSSES[:3], ("urgency", "job.urgency_coarse")),
+    (("queue", "end_behind", "urgency", "labour", "load_filled"), ("is_routing",)),
+    (("end_behind",), ("urgency", "job.urgency_coarse")),
+    (("is_routing",), tuple(f"machine.{name}" for name in _CHANNELS["machine"] if name not in ("horizon", "price"))),
+    (("is_sequencing",), tuple(f"next_machine.{name}" for name in ("log_price", "work_near", "overload", "load"))),
+    (("is_sequencing",), ("next_machine.urgency_coming", "next_machine.takes_loads", "machine.log_price")),
+    (("is_sequencing", "duration"), ("team.log_price", "tool.log_price", "tool.urgency_ahead", "recipe.overload")),
+    (("labour", "is_unattended"), ("team.overload", "shift_ends", "machine.log_price")),
+    (("load_filled",), ("recipe.work_near", "recipe.urgency_ahead", "machine.log_price")),
+    (("next_wait", "next_idle", "next_queue", "next_duration"), ("next_machine.log_price", "urgency")),
+)
+_FIRST_SCORE: dict[str | tuple[str, str], float] = {
+    "rule_index": 1.0,
+    "delay": -0.7,
+    "slack_ratio": -0.6,
+    "slack_coarse": -0.2,
+    "free_float": -0.6,
+    "urgency": 0.5,
+    "price": -0.25,
+    "flexibility": -0.25,
+    "shift_ends": 0.2,
+    "same_family_urgency": 0.25,
+    "next_queue": -0.15,
+    "job.urgency_coarse": 0.4,
+    "job.overload_ahead": -0.3,
+    "job.log_cost": -0.15,
+    ("changeover", "machine.log_price"): -0.3,
+    ("duration", "machine.log_price"): -0.1,
+    ("rule_index", "machine.log_price"): 0.06,
+    ("same_family", "machine.log_price"): 0.08,
+    ("is_routing", "machine.log_price"): -0.12,
+    ("changeover", "is_routing"): -0.35,
+    ("queue", "is_routing"): -0.3,
+}
 
 
-def _is_signed(name: str) -> bool:
-    return name not in ("cost", "whole_cost") and not name.startswith("over_")
+class _Weight(NamedTuple):
+    tensor: str
+    place: tuple[int, ...]
+    first: float
+    scale: float = 0.0  # by how much evolution varies it
 
 
 def first_weights(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    tensors = {name: t * (not name.startswith(("embed", "rounds", "out", "priority"))) for name, t in like.items()}
-    for kind in SHOP.kinds:
-        tensors[f"embed.{kind}.weight"][:] = np.eye(*tensors[f"embed.{kind}.weight"].shape)
-    for number, added in enumerate(_ROUNDS):
-        for kind, sums in added.items():
-            for name, terms in sums.items():
-                row, shift = CHANNELS[kind].index(name), _SHIFT * _is_signed(name)
-                tensors[f"embed.{kind}.bias"][row] = -shift
-                tensors[f"rounds.{number}.{kind}_own.bias"][row] = shift + terms.get(BIAS, 0)
-                for term, weight in terms.items():
-                    if term != BIAS and (at := place(number, kind, term))[0] in tensors:
-                        tensors[at[0]][row, at[1]] = weight
+    """For a new network with these tensors. Its hidden layers stay random and unheard, for PPO to use."""
+    tensors = {
+        name: tensor * name.startswith(("candidate", "hidden", "links", "value")) for name, tensor in like.items()
+    }
+    for weight in _weights():
+        if weight.tensor in tensors:
+            tensors[weight.tensor][weight.place] = weight.first
     return tensors
 
 
-def place(number: int, kind: str, term: str) -> tuple[str, int]:
-    source, _, channel = term.partition(".")
-    if source == "own":
-        return f"rounds.{number}.{kind}_own.weight", CHANNELS[kind].index(channel)
-    return f"rounds.{number}.{source}.linear.weight", CHANNELS[SHOP.relations[source][0]].index(channel)
+def scales_of(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """By how much evolution should vary each weight, for the tensors in which it varies any."""
+    scales: dict[str, np.ndarray] = {}
+    for weight in _weights():
+        if weight.scale and weight.tensor in like:
+            scales.setdefault(weight.tensor, np.zeros_like(like[weight.tensor]))[weight.place] = weight.scale
+    return scales
+
+
+def _weights() -> Iterator[_Weight]:
+    for kind, own in SHOP.kinds.items():
+        yield from (_Weight(f"embed.{kind}.weight", (column, column), 1) for column in range(len(own)))
+    for number, added in enumerate(_ROUNDS):
+        for kind, sums in added.items():
+            for name, terms in sums.items():
+                yield from _channel(f"rounds.{number}", kind, name, terms)
+    features = list(SHOP.candidates)
+    for column, name in enumerate(features):
+        yield _Weight("direct.weight", (0, column), _FIRST_SCORE.get(name, 0), _OUTPUT_SCALE / (1 + (column == 0)))
+    for column, name in enumerate(_CHANNELS["job"]):
+        if name not in _NEVER_NEGATIVE:
+            yield _Weight("priority.weight", (0, column), _FIRST_SCORE.get(f"job.{name}", 0), 0.7 * _OUTPUT_SCALE)
+    for feature, other in (pair for lists in _PRODUCTS for pair in product(*lists)):
+        link, _, name = other.rpartition(".")
+        tensor, names = (f"gates.{link}", _CHANNELS[SHOP.links[link]]) if link else ("gate", features)
+        scale = _GATE_SCALE * (2 if other == "is_routing" else 1) / (3 if feature == "rule_index" else 1)
+        place = features.index(feature), names.index(name)
+        yield _Weight(f"{tensor}.weight", place, _FIRST_SCORE.get((feature, other), 0), scale)
+
+
+def _channel(layer: str, kind: str, name: str, terms: Mapping[str, float]) -> Iterator[_Weight]:
+    row, shift = _CHANNELS[kind].index(name), _SHIFT * (name not in _NEVER_NEGATIVE)
+    yield _Weight(f"embed.{kind}.bias", (row,), -shift)
+    yield _Weight(f"{layer}.{kind}_own.bias", (row,), shift + terms.get(_BIAS, 0))
+    for term, first in terms.items():
+        source, _, channel = term.partition(".")
+        if source == "own":
+            yield _Weight(f"{layer}.{kind}_own.weight", (row, _CHANNELS[kind].index(channel)), first)
+        elif source != _BIAS:
+            place = row, _CHANNELS[SHOP.relations[source][0]].index(channel)
+            yield _Weight(f"{layer}.{source}.linear.weight", place, first, _MESSAGE_SCALE * (name in _NEVER_NEGATIVE))

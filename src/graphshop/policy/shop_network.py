@@ -73,7 +73,7 @@ class Network(NamedTuple):
     inputs: np.ndarray  # for each kind its number of features, and then the candidates'
     ends: np.ndarray  # for each relation, the kinds of its senders and receivers
     linked: np.ndarray  # for each link, its kind
-    silent: np.ndarray  # for each layer, whether its weights are all 0, so that its messages can be skipped
+    silent: np.ndarray  # for each layer, whether its weights are all 0, so that it can be skipped
     gated: bool
     vectors: np.ndarray  # for each node
     heard: np.ndarray
@@ -90,7 +90,7 @@ def network_for(graph: ShopGraph, schema: Schema, layers: np.ndarray) -> Network
         inputs=np.array([*map(len, schema.kinds.values()), len(schema.candidates)]),
         ends=np.array([[numbers[kind] for kind in ends] for ends in schema.relations.values()]),
         linked=np.array([numbers[kind] for kind in schema.links.values()]),
-        silent=~layers.any(axis=(1, 2)),
+        silent=np.logical_not(layers.any(axis=(1, 2))),
         gated=schema.gated,
         vectors=aligned(rows, width),
         heard=aligned(rows, width),
@@ -120,7 +120,7 @@ def pass_messages(network: Network, graph: ShopGraph) -> None:
             _relu(heard, nodes.first, nodes.count, width)
             for node in range(nodes.first, nodes.first + nodes.count):
                 store(vectors, node, 0, load(vectors, node, 0, width) + load(heard, node, 0, width))
-    for link in range(len(network.offered)):
+    for link in range(len(network.linked) if network.silent[_OUT] else 0, len(network.offered)):
         nodes = kinds[network.linked[link % len(network.linked)]]
         _project(network, _FIRST_LINK + link, vectors, nodes, network.offered[link], _SET)
     _project(network, _PRIORITY, vectors, kinds[network.linked[0]], graph.priorities, _SET)
@@ -151,8 +151,22 @@ def _add_along_edges(graph: ShopGraph, relation: int, sent: np.ndarray, sums: np
 
 @helper
 def score_candidates(network: Network, graph: ShopGraph, count: int, scores: np.ndarray) -> None:
-    first, second, width, features = network.heard, network.sent, network.width, network.inputs[-1]
-    _linear(network, _CANDIDATE, graph.candidates, features, 0, count, first, _SET)
+    totals = network.heard
+    if not network.silent[_OUT]:
+        _hidden_layers(network, graph, count)
+    mode = _SET if network.silent[_OUT] else _ADD
+    _linear(network, _DIRECT, graph.candidates, network.inputs[-1], 0, count, totals, mode)
+    for candidate in range(count):
+        scores[candidate] = totals[candidate, 0] + graph.priorities[graph.links[candidate, 0], 0]
+    if network.gated:
+        _add_gated(network, graph, count, scores)
+
+
+@helper
+def _hidden_layers(network: Network, graph: ShopGraph, count: int) -> None:
+    """Leave their part of each score in `heard`."""
+    first, second, width = network.heard, network.sent, network.width
+    _linear(network, _CANDIDATE, graph.candidates, network.inputs[-1], 0, count, first, _SET)
     for candidate in range(count):
         total = load(first, candidate, 0, width)
         for link in range(len(network.linked)):
@@ -161,11 +175,6 @@ def score_candidates(network: Network, graph: ShopGraph, count: int, scores: np.
     _linear(network, _HIDDEN, first, first.shape[1], 0, count, second, _SET)
     _relu(second, 0, count, width)
     _linear(network, _OUT, second, second.shape[1], 0, count, first, _SET)
-    _linear(network, _DIRECT, graph.candidates, features, 0, count, first, _ADD)
-    for candidate in range(count):
-        scores[candidate] = first[candidate, 0] + graph.priorities[graph.links[candidate, 0], 0]
-    if network.gated:
-        _add_gated(network, graph, count, scores)
 
 
 @helper
