@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= out/lowest
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: .venv/base-installed
 	mkdir -p out
@@ -12,6 +13,12 @@ run: .venv/base-installed
 test: .venv/dev-installed
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# The tests, with each dependency at its floor in pyproject.toml. Kernels are cached apart, since Numba's version differs.
+test-lowest: | $(LOWEST)/bin/pip
+	grep -oE '"[a-z0-9_-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed '/^hatchling/d; s/>=/==/' > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/floors.txt --editable '.[dev]'
+	GRAPHSHOP_CACHE=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q
+
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -20,6 +27,9 @@ lint: .venv/dev-installed
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+$(LOWEST)/bin/pip:
+	$(PYTHON) -m venv $(LOWEST)
 
 .venv/base-installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

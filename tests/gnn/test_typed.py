@@ -81,7 +81,8 @@ def test_relational_sage_equals_hetero_conv(join):
         theirs.convs[key].lin_r.load_state_dict({"weight": ours[key].own.weight})
     found, expected = ours(x, edges), theirs(x, edges)
     assert_close(found, expected)
-    assert_close(*(torch.autograd.grad(sum(h.square().sum() for h in out.values()), x) for out in (found, expected)))
+    losses = (sum(h.square().sum() for h in out.values()) for out in (found, expected))
+    assert_close(*(torch.autograd.grad(loss, list(x.values())) for loss in losses))
 
 
 def test_gat_between_two_kinds_equals_pygs():
