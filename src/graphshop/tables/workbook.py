@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from graphshop.runtime.errors import InputError
 from graphshop.tables.cells import Cell
@@ -54,7 +54,11 @@ def read_workbook(path: Path, data: bytes, *, hidden: bool = False) -> list[Grid
 
 
 def _cells(workbook: CalamineWorkbook, name: str, details: Details) -> list[list[Cell]]:
-    sheet = workbook.get_sheet_by_name(name)
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # an .ods file
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), details.merged
     rows, columns = details.size or (None, None)
     grid: list[list[Cell]] = sheet.to_python(skip_empty_area=False, nrows=rows)
     if details.size:
@@ -64,7 +68,7 @@ def _cells(workbook: CalamineWorkbook, name: str, details: Details) -> list[list
         grid.extend([] for _ in range(row + 1 - len(grid)))
         grid[row] += [""] * (column + 1 - len(grid[row]))
         grid[row][column] = error
-    for (top, column), (bottom, right) in sheet.merged_cell_ranges or details.merged:
+    for (top, column), (bottom, right) in merged:
         if column == right:  # a cell merged downwards speaks for each of its rows
             for cells in grid[top + 1 : bottom + 1]:
                 cells[column : column + 1] = grid[top][column : column + 1]
