@@ -25,7 +25,6 @@ def pinned(shop, pins):
 @given(seed=st.integers(0, 10**6))
 def test_pins_taken_from_a_valid_plan_are_kept_by_every_method(options, seed):
     shop, rng = random_shop(seed, jobs=6), random.Random(seed)
-    shop = replace(shop, machines=[replace(machine, changeovers={}) for machine in shop.machines])
     running = {(job.name, job.operations[0].step) for job in shop.jobs if job.operations[0].running}
     tasks = [task for task in solve(shop, method="rule:lpt").tasks if (task.job, task.step) not in running]
     pins = {(task.job, task.step): (task.machine, task.start) for task in rng.sample(tasks, min(3, len(tasks)))}
