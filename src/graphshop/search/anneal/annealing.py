@@ -10,6 +10,7 @@ from graphshop.engine.solution import Solution
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.randomness import random_state
 from graphshop.runtime.records import table
+from graphshop.search.anneal.on_jobs.annealer import JobAnnealer, suits
 from graphshop.search.anneal.on_list import ListAnnealer
 from graphshop.search.anneal.on_sequences import SequenceAnnealer
 from graphshop.search.anneal.previous import previous_table
@@ -21,6 +22,7 @@ _GUIDE = 0.12  # the pull on each job's end, against the temperature
 _FULL_RUN = 300  # iterations for each operation; a shorter run cannot recover from as much heat
 _MAKESPAN_HEAT = 0.04  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
 _MARGIN = 0.5  # by which a move's first effects must be too dear to drop it unfinished; in the units of _HOT
+LONG_RUN = 1000  # iterations for each operation; from here on it pays to move whole jobs, where the shop allows
 _STAGES = 100  # the temperature falls at least this often
 
 
@@ -74,7 +76,9 @@ def anneal(
     status["margin"] = np.inf if start.cost.broken else _MARGIN * problem.mean_span * problem.mean_price
     done, stage = 0, max(1, int(min(iterations / _STAGES, 10 * count, 5000)))
     kind = ListAnnealer if problem.resources else SequenceAnnealer
-    annealer: Annealer = kind(problem, status, random_state(seed), previous_table() if previous is None else previous)
+    by_jobs = previous is None and iterations >= LONG_RUN * count and suits(problem)
+    arguments = problem, status, random_state(seed), previous_table() if previous is None else previous
+    annealer: Annealer = JobAnnealer(*arguments[:3]) if by_jobs else kind(*arguments)
     annealer.begin(start)
 
     while not (at_bound := annealer.advance(0)) and not budget.spent and iterations:
@@ -90,8 +94,12 @@ def anneal(
             status["guide"] = _GUIDE * status["temperature"] / problem.mean_span
         done += budget.run(annealer.advance, stage, first=1 + 10_000 // count)
     if not problem.makespan and iterations:
-        annealer.begin(annealer.best())
+        best, share = annealer.best(), annealer.polish
+        annealer = kind(*arguments) if by_jobs else annealer
+        annealer.begin(best)
+        if by_jobs:
+            annealer.advance(0)  # notes the value, in case no time is left
         status["polishing"], status["guide"], status["bound"] = True, 0.1 / len(problem.jobs), -1
         status["temperature"] = 0.02 * problem.mean_span
-        budget.run(annealer.advance, int(min(iterations - done, 500 * count) if at_bound else done * annealer.polish))
+        budget.run(annealer.advance, int(min(iterations - done, 500 * count) if at_bound else done * share))
     return Annealed(annealer.best(), problem.ops["hold"], float(status["value"][0]), int(status["breach"][0]))

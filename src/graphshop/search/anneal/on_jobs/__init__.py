@@ -1,0 +1,1 @@
+"""Annealing that moves whole jobs, for the tardiness or flow time of small classic shops."""

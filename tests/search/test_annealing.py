@@ -1,0 +1,87 @@
+"""The annealers keep their own account of a plan's cost. The engine, which books the whole plan anew, must agree."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_shops import optimum, random_shop
+
+from graphshop import generate_shop, solve
+from graphshop.dispatch.planning import roll_out
+from graphshop.dispatch.rules import Rule, every_rule
+from graphshop.engine.build import build_problem
+from graphshop.engine.solution import decode
+from graphshop.runtime.randomness import random_state
+from graphshop.runtime.records import table
+from graphshop.search.anneal.annealing import LONG_RUN, anneal
+from graphshop.search.anneal.on_jobs.annealer import JobAnnealer, suits
+from graphshop.search.anneal.previous import previous_table
+from graphshop.search.anneal.status import STATUS
+from graphshop.shop.plan import OBJECTIVES
+
+seeds = st.integers(0, 10**6)
+sums = st.sampled_from(["tardiness", "flowtime"])
+
+
+def on_first_machines(shop):
+    def fixed(operation):
+        return replace(operation, durations=dict([next(iter(operation.durations.items()))]))
+
+    return replace(shop, jobs=[replace(job, operations=list(map(fixed, job.operations))) for job in shop.jobs])
+
+
+def with_due_dates(shop):
+    work = {job.name: sum(sum(op.durations.values()) for op in job.operations) for job in shop.jobs}
+    return replace(shop, jobs=[replace(job, due=work[job.name] * 3 // 2) for job in shop.jobs])
+
+
+@settings(max_examples=100)
+@given(seeds, st.sampled_from(OBJECTIVES), st.booleans())
+def test_annealing_on_sequences_knows_the_cost_of_its_best_plan(seed, objective, plain):
+    problem = build_problem(random_shop(seed, jobs=10, plain=plain), objective)
+    start = roll_out(problem, Rule("lpt"))
+    found = anneal(problem, start, iterations=900, seed=seed)
+    assert found.charged == pytest.approx(found.solution.cost.value)
+    assert found.solution.cost.value <= start.cost.value
+
+
+@pytest.mark.parametrize(("traits", "iterations"), [((), 200_000), ("all", 20_000)])
+def test_annealing_from_a_bad_rules_plan_overtakes_every_rule(traits, iterations):
+    problem = build_problem(generate_shop("plant", jobs=30, machines=8, seed=4, traits=traits), "tardiness")
+    good = anneal(problem, roll_out(problem, Rule("lpt")), iterations=iterations, seed=0).solution
+    assert good.cost.value < min(roll_out(problem, rule).cost.value for rule in every_rule(problem))
+
+
+@settings(max_examples=100)
+@given(seeds, sums)
+def test_moving_jobs_prices_every_plan_as_the_engine_does(seed, objective):
+    """With more than 16 jobs, a vector of tails has several parts."""
+    problem = build_problem(on_first_machines(random_shop(seed, jobs=40, machines=5, plain=True)), objective)
+    assert suits(problem)
+    start, annealer = (
+        roll_out(problem, Rule("lpt")),
+        JobAnnealer(problem, table(STATUS, 1, temperature=50, bound=-1), random_state(seed)),
+    )
+    annealer.begin(start)
+    for _ in range(10):
+        annealer.advance(len(problem.ops))
+        search = annealer._search
+        assert (np.diff(search.current.argsort())[np.diff(problem.ops["job"]) == 0] > 0).all()
+        value = decode(problem, search.current, start.choice).cost.value
+        assert search.costs["current"][0] + annealer._overdue == pytest.approx(value)
+
+
+@given(seeds, sums)
+def test_moving_jobs_finds_the_optimum_of_tiny_shops(seed, objective):
+    shop = on_first_machines(random_shop(seed, jobs=3, steps=3, plain=True))
+    result = solve(shop, method="search", objective=objective, iterations=40_000, workers=1).result
+    assert result.value == pytest.approx(optimum(shop, objective))
+
+
+def test_moving_jobs_beats_moving_operations_on_a_classic_shop():
+    problem = build_problem(with_due_dates(generate_shop(jobs=30, machines=10, seed=9)), "tardiness")
+    start, options = roll_out(problem, Rule("atcs")), {"iterations": LONG_RUN * len(problem.ops), "seed": 0}
+    by_operations = anneal(problem, start, previous=previous_table(), **options)
+    assert anneal(problem, start, **options).charged < 0.97 * by_operations.charged
