@@ -8,22 +8,38 @@ from graphshop.dispatch.planning import Planning
 from graphshop.dispatch.rules import Rule, every_rule
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.problem import Problem
-from graphshop.engine.solution import Solution
+from graphshop.engine.solution import Solution, best_of
 from graphshop.runtime.budget import Budget
+from graphshop.search.bottleneck.tuning import Tuner
 from graphshop.search.effort import Effort
 from graphshop.solving.run import Run
 
 SEARCHING = ("auto", "search", "exact")
 _TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies differ in how sure they are
 _FIRST_PLAN_SECONDS, _MOST_OVERRUN = 3e-5, 10.0  # for each option; in all
+_OVERRUN = "The time limit was too short for a first plan, so that plan was given longer."
 
 # Shares of the time that is left.
 _RULES_SHARE = 0.5
+_TUNING_SHARE, _RULES_AFTER_TUNING_SHARE = 0.75, 0.25
+_REBUILD_SHARE, _REBUILD_BEFORE_LIST_SHARE = 0.3, 0.9  # annealing gains more on sequences than on a list
 _DIVE_SHARE = 0.1
 _POLICY_SHARE = 0.6
 _POLICY_ALONE_SHARE = 0.9
 _BEFORE_CP_SAT_SHARE = 0.2
 _BEFORE_CP_SAT_ITERATIONS = 1000  # for each operation
+
+
+class _AtLeast(Budget):
+    """The time that another budget has left, or the given seconds if those are more. Ctrl-C ends both."""
+
+    def __init__(self, other: Budget, seconds: float) -> None:
+        super().__init__(max(seconds, other.left))
+        self._other = other
+
+    @property
+    def left(self) -> float:
+        return 0.0 if self._other.interrupted else super().left
 
 
 @dataclass(frozen=True)
@@ -59,7 +75,7 @@ def best_rule(run: Run, rules: Sequence[Scorer], budget: Budget, *, least_second
     rules[0].run(planning := Planning(run.problem, non_delay=rules[0].non_delay), run.budget)
     if not planning.complete and least_seconds and not run.budget.interrupted:
         rules[0].run(planning, Budget(least_seconds))
-        run.notes.append("The time limit was too short for a first plan, so that plan was given longer.")
+        run.notes.append(_OVERRUN)
     if not planning.complete:
         run.notes.append(f"Time ran out for the rule after {_progress(planning)}; a simple order did the rest.")
     run.consider(planning.solution())
@@ -89,7 +105,11 @@ def _greedy(run: Run, policy: Scorer, budget: Budget) -> list[str]:
 def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None, *, exact: bool) -> None:
     # A plan that one sort has to finish can cost twenty times a rule's, which is worse than a short wait.
     least_seconds = min(_MOST_OVERRUN, 0.1 + _FIRST_PLAN_SECONDS * len(run.problem.options))
-    best_rule(run, every_rule(run.problem), run.budget.part(_RULES_SHARE), least_seconds=least_seconds)
+    tuner = Tuner(run.problem, run.workers, run.seed) if run.by_prices else None
+    if tuner:
+        _tune(run, tuner, iterations, least_seconds)
+    else:
+        best_rule(run, every_rule(run.problem), run.budget.part(_RULES_SHARE), least_seconds=least_seconds)
     if run.by_tabu and run.problem.plain and not run.problem.flexible and not run.proven:
         from graphshop.search.plain.dive import dive
 
@@ -98,6 +118,9 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         budget = run.budget.part(_POLICY_SHARE)
         _greedy(run, policy, budget)
         _offer_all(run, _samples(run, policy, samples), budget)
+    if tuner and not run.proven:
+        share = _REBUILD_BEFORE_LIST_SHARE if run.problem.resources and not exact else _REBUILD_SHARE
+        _consider_all(run, tuner.rebuild(run.best, Effort(run.budget.part(share), iterations)))
     if exact:
         effort = Effort(run.budget.part(_BEFORE_CP_SAT_SHARE), _BEFORE_CP_SAT_ITERATIONS * len(run.problem.ops))
     else:
@@ -111,6 +134,24 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
 
         solution, run.bound = prove(run.problem, run.best, run.bound, run.budget, run.workers.count, run.seed)
         run.consider(solution)
+
+
+def _tune(run: Run, tuner: Tuner, iterations: int | None, least_seconds: float) -> None:
+    """In a large plant one rule can take longer than the whole time, so the quick dispatcher goes first."""
+    plans = list(tuner.first_plans(_AtLeast(run.budget, least_seconds)))
+    if run.budget.spent and not run.budget.interrupted:
+        run.notes.append(_OVERRUN if plans else "Time ran out for a first plan, so a simple order made it.")
+    run.consider(best_of(plans) if plans else Planning(run.problem).solution())
+    if not run.proven:
+        _consider_all(run, tuner.tune(run.best, Effort(run.budget.part(_TUNING_SHARE), iterations)))
+    _offer_all(run, [(rule, 0.0, 0) for rule in every_rule(run.problem)], run.budget.part(_RULES_AFTER_TUNING_SHARE))
+
+
+def _consider_all(run: Run, solutions: Iterator[Solution]) -> None:
+    for solution in solutions:
+        run.consider(solution)
+        if run.proven:
+            break
 
 
 def _improvements(run: Run, scorer: Scorer, effort: Effort) -> Iterator[Solution]:

@@ -14,6 +14,7 @@ from graphshop.engine.problem import NEVER, Problem
 from graphshop.engine.solution import Solution
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.workers import Workers
+from graphshop.search.bottleneck.tuning import LEAST_OPERATIONS, Tuner
 from graphshop.search.bounds import lower_bound, time_alone
 from graphshop.search.effort import Effort
 from graphshop.shop.checker import check
@@ -73,9 +74,14 @@ class Run:
             if windows.is_large(self.problem):
                 next(windows.sweep(toy, solution, 0, Effort(Budget(), 1), Workers(1), 0))
         elif searches:
-            from graphshop.search.anneal.annealing import anneal
+            from graphshop.search.anneal.annealing import LONG_RUN, anneal
+            from graphshop.search.anneal.on_jobs.annealer import suits
 
             anneal(toy, solution, iterations=1, seed=0)
+            if suits(self.problem):
+                anneal(toy._replace(makespan=False), solution, iterations=LONG_RUN * len(toy.ops), seed=0)
+            if self.by_prices:
+                next(Tuner(toy, Workers(1), 0).first_plans(Budget()))
         if self.problem.ops["pinned"].any():
             self.keep_pins(Planning(self.problem).solution())
 
@@ -93,6 +99,11 @@ class Run:
         from graphshop.search.plain.dual.tabu import can_model
 
         return can_model(self.shop, self.problem)
+
+    @property
+    def by_prices(self) -> bool:
+        """Whether the shop is so large that a search begins by tuning a dispatcher."""
+        return len(self.problem.ops) >= LEAST_OPERATIONS and not self.by_tabu
 
     @property
     def best(self) -> Solution:
