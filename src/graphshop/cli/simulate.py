@@ -34,11 +34,14 @@ def simulate(
         Option(
             metavar="NAME",
             help="policy, search, rule:NAME, rules for the usual nine, or your own: FILE.py:NAME. "
-            "For a fab's folder: rule:fab (the default), rule:qtcr, rule:NAME or pure:NAME. Repeat it to compare.",
+            "For a fab's folder: rule:fab (the default), policy, policy:FILE, rule:qtcr, rule:NAME or pure:NAME. "
+            "Repeat it to compare.",
         ),
     ] = None,
     replications: Annotated[int | None, Option(metavar="N", help="Compare over N seeds. For a scenario, 20.")] = None,
-    policy: Annotated[str | None, Option(metavar="FILE", help="From graphshop train --scenario.")] = None,
+    policy: Annotated[
+        str | None, Option(metavar="FILE", help="From graphshop train --scenario, or train FAB_FOLDER.")
+    ] = None,
     seed: options.Seed = 0,
     out: Annotated[
         list[Path] | None,
@@ -96,7 +99,7 @@ def simulate(
         from graphshop.cli.simulate_fab import simulate_folder
 
         disturbances = {"noise": noise, "uptime": uptime, "repair": repair, "cancelled": cancelled}
-        scenario = {"load": load, "jobs": jobs, "machines": machines, "policy": policy}
+        scenario = {"load": load, "jobs": jobs, "machines": machines}
         reading = {"now": now, "instance": instance, "map": names or None, "mapping": mapping, "unit": unit}
         _refuse(
             {**disturbances, **scenario, **reading, "work": work},
@@ -104,7 +107,7 @@ def simulate(
         )
         simulate_folder(
             shop,
-            method or ["rule:fab"],
+            _fab_methods(method, policy),
             out or (),
             as_json=as_json,
             reading={"due_spread": due_spread, "dates": dates, "decimal": decimal, "encoding": encoding},
@@ -176,6 +179,14 @@ def simulate(
 
         write_comparison(outcomes, path, Path(shop).name)
         wrote(path)
+
+
+def _fab_methods(methods: list[str] | None, policy: str | None) -> list[str]:
+    if policy is None:
+        return methods or ["rule:fab"]
+    if methods and "policy" not in methods:
+        raise InputError("--policy is for --method policy.")
+    return [f"policy:{policy}" if method == "policy" else method for method in methods or ["policy"]]
 
 
 def _refuse(flags: Mapping[str, object], reason: str) -> None:

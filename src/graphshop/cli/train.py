@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from graphshop.cli.terminal import say
 from graphshop.runtime.errors import InputError
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 
 def train(
+    fabs: Annotated[
+        list[str] | None, Argument(metavar="[FAB_FOLDER]...", help="Train to dispatch these wafer fabs, not job shops.")
+    ] = None,
     out: Annotated[Path, Option(help="The policy file to write; its checkpoint and curves go beside it.")] = Path(
         "policy.safetensors"
     ),
@@ -56,7 +59,7 @@ def train(
 
     if preset is not None and preset not in PRESETS:
         raise InputError(f'"{preset}" is not a preset. Choose from {", ".join(PRESETS)}.')
-    base = PRESETS[preset] if preset else Settings()
+    base = PRESETS[preset] if preset else PRESETS["fab"] if fabs else Settings()
     design = _given(encoder=encoder, width=width, rounds=rounds)
     if design and (start_from or base.start_from):
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
@@ -74,6 +77,7 @@ def train(
             machines=_range(machines, "--machines"),
             objective=objective,
             scenario=scenario,
+            fabs=tuple(fabs) if fabs else None,
             decisions=decisions,
             start_from=start_from,
             learning_rate=learning_rate,

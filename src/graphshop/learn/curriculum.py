@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from graphshop.dispatch.decision import Rollout
 from graphshop.learn.agent import Agent
 from graphshop.learn.episodes import Sampler
 from graphshop.learn.evolution import AntitheticPair, Costs
+from graphshop.learn.optimiser import Optimiser, Stepper
 from graphshop.learn.settings import Settings
 from graphshop.learn.teacher import Demonstration
 from graphshop.policy.policy_file import PolicyFile
@@ -36,6 +38,9 @@ class Curriculum(ABC):
         if method == "evolution":
             return AntitheticPair(policy, self._settings.spread, self._costs)
         return Sampler(self._begin, Agent(policy)) if method == "ppo" else self._teacher(Agent(policy))
+
+    def optimiser(self, network: nn.Module, width: int) -> Stepper:
+        return Optimiser(network, width)
 
     @abstractmethod
     def validate(self, policy: PolicyFile) -> float:

@@ -1,6 +1,7 @@
 """Muon (Jordan et al. 2024) for the square matrices, and AdamW for the rest."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -9,6 +10,16 @@ from torch import Tensor, nn
 _MOMENTUM = 0.9
 _DECAY = 0.02
 _QUINTIC = 3.4445, -4.7750, 2.0315
+
+
+class Stepper(Protocol):
+    """What the training loop needs of an optimiser."""
+
+    def step(self, loss: Tensor, learning_rate: float) -> None: ...
+
+    def state(self) -> dict[str, np.ndarray]: ...
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
 
 
 class Optimiser:

@@ -47,6 +47,7 @@ class Settings:
     machines: tuple[int, int] | None = None
     objective: str | None = None
     scenario: str | None = None  # to dispatch live, in place of the four above: a name, a .toml file, or "mixed"
+    fabs: tuple[str, ...] = ()  # or folders of wafer fabs; begin with the preset "fab"
     design: Design = field(default_factory=Design)
     start_from: str | None = None  # a policy to go on training, whose design then counts
     seed: int = 0
@@ -147,6 +148,14 @@ PRESETS = {
     ),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
     "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=800, decisions=240_000),
+    "fab": Settings(
+        methods=("evolution",),
+        design=Design(features="fab-1", encoder="rgcn", width=16, rounds=2),
+        decisions=400_000_000,
+        round_size=8_000_000,
+        learning_rate=0.15,
+        spread=0.5,
+    ),
     "l2d": Settings(
         methods=("ppo",),
         shops="classic",

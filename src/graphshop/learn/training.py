@@ -17,8 +17,9 @@ from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.curves import TABLE, Curves
+from graphshop.learn.fab_curriculum import Fabs, refuse_bad_settings
+from graphshop.learn.fab_weights import first_weights
 from graphshop.learn.loading import checked_policy, refuse_unknown_features
-from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
@@ -77,7 +78,7 @@ def train(
     refuse_bad_out(out, resume=resume)
     policy, saved = _first_policy(settings), checkpoint_path(out)
     checkpoint = _checkpoint(settings, policy, saved, resume=resume)
-    curriculum = _curriculum(settings)
+    curriculum = _curriculum(settings, policy)
     network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, Curves(saved.parent, settings.seed, resume=resume) as curves:
         while at.stage < len(settings.methods):
@@ -89,7 +90,7 @@ def train(
                 if on_round:
                     on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
             learn, usual_rate = _LEARNERS[method]
-            optimiser = Optimiser(network, policy.design.width)
+            optimiser = curriculum.optimiser(network, policy.design.width)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
@@ -127,13 +128,18 @@ def train(
     return score
 
 
-def _curriculum(settings: Settings) -> Curriculum:
+def _curriculum(settings: Settings, first: PolicyFile) -> Curriculum:
+    if settings.fabs:
+        return Fabs(settings, first)
     return WholeShops(settings) if settings.scenario is None else Streams(settings)
 
 
 def _first_policy(settings: Settings) -> PolicyFile:
+    refuse_bad_settings(settings)
     if settings.start_from:
         policy = checked_policy(settings.start_from)
+        if policy.design.for_fabs != bool(settings.fabs):
+            raise InputError(f"{settings.start_from} is trained on {'shops' if settings.fabs else 'a fab'}.")
         if policy.design.live != (settings.scenario is not None):
             raise InputError(
                 f"{settings.start_from} is trained {'with' if policy.design.live else 'without'} --scenario."
@@ -145,7 +151,8 @@ def _first_policy(settings: Settings) -> PolicyFile:
     refuse_unknown_features(design, "The design")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed % 2**63)
-        return PolicyFile(design, tensors_of(new_network(design)))
+        tensors = tensors_of(new_network(design))
+    return PolicyFile(design, first_weights(tensors) if design.for_fabs else tensors)
 
 
 def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:

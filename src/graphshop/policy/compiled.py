@@ -80,6 +80,8 @@ def viewer_for(design: Design, situation: Any) -> Any:
 
 def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
     design: Design | None = getattr(policy, "design", None)
+    if design and design.for_fabs:
+        raise InputError("This policy is for a wafer fab: run it with `graphshop simulate` on a fab's folder.")
     if design and design.live and not live:
         raise InputError("This policy is for live dispatching: run it with `graphshop simulate`.")
     if design and live and not design.live:

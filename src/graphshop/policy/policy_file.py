@@ -50,6 +50,10 @@ class Design:
         return self.features.startswith("live")
 
     @property
+    def for_fabs(self) -> bool:
+        return self.features.startswith("fab")
+
+    @property
     def typed(self) -> bool:
         """Whether it reads a typed graph of the whole shop or fab."""
         return self.features in SCHEMAS

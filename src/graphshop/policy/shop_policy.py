@@ -1,12 +1,11 @@
 """The compiled network over a `ShopGraph`, as a scorer."""
 
-from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphshop.dispatch.scorer import CompiledScorer, score
-from graphshop.policy.policy_file import Design, PolicyFile
+from graphshop.policy.policy_file import PolicyFile
 from graphshop.policy.schemas import SCHEMAS
 from graphshop.policy.shop_graph import ShopGraph, describe_candidates, redraw
 from graphshop.policy.shop_network import Network, network_for, pack, pass_messages, score_candidates
@@ -21,14 +20,6 @@ class ShopParameters(NamedTuple):
     drawings: np.ndarray  # one number: how often the graph has been drawn
 
 
-@singledispatch
-def open_view(situation: Any, design: Design) -> tuple[Any, ShopGraph]:
-    """The viewer and the empty graph for one run. A fab registers its own."""
-    from graphshop.policy.shop_candidates import open_shop_view  # only a run that uses it has to compile it
-
-    return open_shop_view(situation, design.width)
-
-
 class ShopPolicy(CompiledScorer):
     non_delay = True
 
@@ -36,8 +27,14 @@ class ShopPolicy(CompiledScorer):
         self.design, self.schema = file.design, SCHEMAS[file.design.features]
         self.layers = pack(file.tensors, self.schema, file.design.width, file.design.rounds)
 
+    def view(self, situation: Any) -> tuple[Any, ShopGraph]:
+        """The viewer and the empty graph for one run. A fab's policy has its own."""
+        from graphshop.policy.shop_candidates import open_shop_view  # only a run that uses it has to compile it
+
+        return open_shop_view(situation, self.design.width)
+
     def parameters(self, situation: Any) -> ShopParameters:
-        viewer, graph = open_view(situation, self.design)
+        viewer, graph = self.view(situation)
         return ShopParameters(viewer, graph, network_for(graph, self.schema, self.layers), np.zeros(1, np.int64))
 
 

@@ -1,5 +1,6 @@
 """Lay a fab out as arrays for the kernels, at time zero."""
 
+import copy
 import zlib
 from collections.abc import Callable, Sequence
 
@@ -70,13 +71,21 @@ def with_more_lots(fab: FabState) -> FabState:
     """Once all its records of lots are in use: the same fab with room for a quarter more."""
     old, added = len(fab.lots), len(fab.lots) // 4 + _SPARE_LOTS
     fab = fab._replace(
-        lots=joined([fab.lots, table(state.LOT, added, next=[*range(old + 1, old + added), NONE])]),
+        lots=joined([fab.lots, table(state.LOT, added, state=state.UNUSED, next=[*range(old + 1, old + added), NONE])]),
         futures=joined([fab.futures, table(state.LOT_FUTURE, added)]),
         dedications=np.pad(fab.dedications, ((0, added), (0, 0))),
         heap=np.pad(fab.heap, (0, added), constant_values=LAST_EVENT),
         decision=empty_decision(old + added)._replace(header=fab.decision.header),
     )
     fab.run_state["first_unused"] = old
+    return fab
+
+
+def with_another_future(fab: FabState, seed: int) -> FabState:
+    """A copy of a running fab, in which all that is yet to be drawn comes from this seed."""
+    fab = copy.deepcopy(fab)
+    for name, rows in (("later outages", fab.outages), ("later orders", fab.orders), ("later steps", fab.futures)):
+        rows["random"] = _seeds(seed, name, len(rows))
     return fab
 
 
@@ -155,6 +164,7 @@ def _families(fab: Fab, steps: np.ndarray, ranking: Ranking) -> tuple[np.ndarray
         last_waiting=NONE,
         first_free=counts.cumsum() - counts,
         last_free=counts.cumsum() - 1,
+        first_tool=counts.cumsum() - counts,
         tools=counts,
         location=[places[family.location] for family in fab.families],
         capacity=[family.capacity for family in fab.families],
@@ -165,6 +175,7 @@ def _families(fab: Fab, steps: np.ndarray, ranking: Ranking) -> tuple[np.ndarray
     restricting = (steps["batch_min"] > 0) | (steps["dedication"] != NONE) | (steps["minimum_run"] > 0)
     families["restricted"][steps["family"][restricting]] = True
     families["has_changes"][steps["family"][steps["end_change"] > steps["first_change"]]] = True
+    families["has_setups"][steps["family"][steps["setup"] != NONE]] = True
     for row, family in zip(families, fab.families, strict=True):
         narrowing, last = ranking(family)
         row["shortlist_ranks"] = len(narrowing)

@@ -57,12 +57,12 @@ def loads(fab: Fab, start: float, end: float) -> dict[str, float]:
     work, handled = dict.fromkeys(fab.family, 0.0), dict.fromkeys(fab.family, 0.0)
     for product, route in fab.routes.items():
         for step, count in zip(route, visits(route), strict=True):
-            work[step.family] += count * _tool_time(step, fab.family[step.family], lots[product], wafers[product])
+            work[step.family] += count * tool_time(step, fab.family[step.family], lots[product], wafers[product])
             handled[step.family] += count * wafers[product]
     return {name: _load(family, work[name], handled[name]) for name, family in fab.family.items()}
 
 
-def _tool_time(step: Step, family: Family, lots: float, wafers: float) -> float:
+def tool_time(step: Step, family: Family, lots: float, wafers: float) -> float:
     """The least time that a step takes of its tools, for so many lots with so many wafers in all."""
     per_lot, per_wafer = mean_time(step, family)
     if step.batch:

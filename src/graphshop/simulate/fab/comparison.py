@@ -12,7 +12,7 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.shop.fab import Fab
 from graphshop.simulate.comparison import Estimate, estimate_mean
-from graphshop.simulate.fab.methods import Method, MethodLike, open_method
+from graphshop.simulate.fab.methods import Method, MethodLike, open_method, plain_name
 from graphshop.simulate.fab.overload import Overload, find_overload
 from graphshop.simulate.fab.results import CycleTimes, FabRun, FamilyUse
 from graphshop.simulate.fab.simulation import DEFAULT_DAYS, FabSimulation, refuse_bad_days
@@ -113,7 +113,7 @@ def _open_methods(methods: Sequence[MethodLike], fab: Fab) -> list[Method]:
     """Each once, under a name of its own: two functions may well both be called `<lambda>`."""
     if isinstance(methods, str) or not methods:
         raise InputError('Give the methods as a list, such as ["rule:fab", "rule:qtcr"].')
-    unique = dict.fromkeys(method.lower() if isinstance(method, str) else method for method in methods)
+    unique = dict.fromkeys(plain_name(method) if isinstance(method, str) else method for method in methods)
     opened, seen = [], Counter[str]()
     for method in (open_method(method, fab) for method in unique):
         seen[method.name] += 1

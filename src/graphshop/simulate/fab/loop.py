@@ -51,6 +51,9 @@ def take_lot(fab: FabState, candidate: int) -> None:
     tool = fab.tools[index]
     if candidate != NONE:
         taken = fab.decision.options[candidate]
+        if taken == NONE:
+            _stay_idle(fab)
+            return
         lot = fab.lots[taken]
         step = fab.steps[lot.step]
         leave_queue(fab, lot)
@@ -96,6 +99,15 @@ def _tool_to_choose(fab: FabState) -> int:
         if fab.tools[tool].is_free:
             return tool
     return NONE
+
+
+@helper
+def _stay_idle(fab: FabState) -> None:
+    """If an arriving lot woke the tool, that lot must not wake it again."""
+    run_state = fab.run_state[0]
+    if run_state.first_arrived != NONE:
+        lot = fab.lots[run_state.first_arrived]
+        lot.just_arrived, run_state.first_arrived = False, lot.next_arrived
 
 
 @helper

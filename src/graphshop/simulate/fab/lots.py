@@ -10,7 +10,7 @@ from graphshop.runtime.compiling import helper
 from graphshop.runtime.randomness import uniform
 from graphshop.runtime.records import Record
 from graphshop.simulate.fab.events import draw, lot_owner, schedule, ticks
-from graphshop.simulate.fab.state import MOVING, NONE, WAITING, FabState
+from graphshop.simulate.fab.state import MOVING, NONE, UNUSED, WAITING, FabState
 from graphshop.simulate.fab.tools import call, count_time, count_wafers
 
 
@@ -130,7 +130,7 @@ def _finish(fab: FabState, index: int) -> None:
     row.order, row.number, row.release, row.due, row.end = lot.order, lot.number, lot.release, lot.due, run_state.now
     run_state.results += 1
     run_state.in_process -= 1
-    lot.next, run_state.first_unused = run_state.first_unused, index
+    lot.state, lot.next, run_state.first_unused = UNUSED, run_state.first_unused, index
 
 
 @helper

@@ -1,4 +1,4 @@
-"""Ways to dispatch a fab: its tables' own ranking, QTCR, the usual rules, a function, or any other scorer."""
+"""Ways to dispatch a fab: its tables' own ranking, QTCR, the usual rules, a policy, a function, or any other scorer."""
 
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from graphshop.dispatch.rules import RULES, Rule
 from graphshop.dispatch.scorer import CompiledScorer, Scorer, score
+from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
 from graphshop.shop.fab import Fab, Family
@@ -21,24 +22,46 @@ class Method(NamedTuple):
     name: str
     ranking: Ranking
     scorer: Scorer
+    may_wait: bool = False  # whether the scorer knows the option of leaving a tool idle
 
 
 def open_method(method: MethodLike, fab: Fab) -> Method:
+    if isinstance(file := getattr(method, "file", None), PolicyFile):  # what `load_policy` returns
+        return policy_method(file, fab)
     if isinstance(method, Scorer):
         return Method(getattr(method, "name", type(method).__name__), _no_ranks, method)
     if callable(method):
         return Method(getattr(method, "__name__", "own rule"), _no_ranks, OwnFabRule(fab, method))
-    name = str(method).lower()
+    name = plain_name(str(method))
     kind, _, rule = name.partition(":")
+    if kind == "policy":
+        return policy_method(read_policy(rule or "fab"), fab, name)
     if name in ("rule:fab", "rule:qtcr"):
         return Method(name, _tables_ranks if rule == "fab" else _with_qtcr, _LastRank())
     if kind in ("rule", "pure") and rule in RULES:
         return Method(name, _leading_ranks if kind == "rule" else _no_ranks, Rule(rule))
-    why = " The shipped policies are for job shops." if name == "policy" else ""
     raise InputError(
-        f'"{method}" is not a way to dispatch a fab.{why} Choose rule:fab, rule:qtcr, or rule:NAME or pure:NAME with '
-        f"one of {', '.join(RULES)}."
+        f'"{method}" is not a way to dispatch a fab. Choose policy, policy:FILE, rule:fab, rule:qtcr, or rule:NAME or '
+        f"pure:NAME with one of {', '.join(RULES)}."
     )
+
+
+def plain_name(method: str) -> str:
+    """In lower case, but for the name of a policy's file."""
+    kind, colon, rest = method.partition(":")
+    return kind.lower() + colon + (rest if kind.lower() == "policy" else rest.lower())
+
+
+def policy_method(file: PolicyFile, fab: Fab, name: str = "policy") -> Method:
+    from graphshop.simulate.fab.policy import FabPolicy  # a run under a rule has no need to load it
+
+    if not file.design.for_fabs:
+        raise InputError(f"{name} is for job shops. A policy for a fab comes from `graphshop train FAB_FOLDER`.")
+    return Method(name, _priority_first, FabPolicy(file, fab), may_wait=True)
+
+
+def _priority_first(family: Family) -> tuple[Sequence[str], str]:
+    return ("priority",) * ("priority" in family.ranks), family.ranks[-1]
 
 
 def _tables_ranks(family: Family) -> tuple[Sequence[str], str]:

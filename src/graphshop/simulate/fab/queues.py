@@ -65,7 +65,10 @@ def tool_to_wake(fab: FabState, lot: Record) -> int:
 
 @helper
 def list_candidates(fab: FabState, index: int) -> int:
-    """Put the lots that the tool may take, or add to its batch, in the decision's options. Return how many."""
+    """Put the lots that the tool may take, or add to its batch, in the decision's options. Return how many.
+
+    Where the tool may also stay idle, the last option is NONE.
+    """
     tool, run_state, options = fab.tools[index], fab.run_state[0], fab.decision.options
     family = fab.families[tool.family]
     batch = fab.lots[tool.first_held].step if run_state.filling != NONE else NONE
@@ -81,7 +84,36 @@ def list_candidates(fab: FabState, index: int) -> int:
     for place in range(family.shortlist_ranks):
         if count > 1 and (family.ranks[place] != BY_SETUP or family.has_changes):
             count = _keep_best(fab, tool, family.ranks[place], count)
+    if family.may_wait and count and batch == NONE and _can_all_wait(fab, tool, count):
+        options[count] = NONE
+        count += 1
     return count
+
+
+@helper
+def _can_all_wait(fab: FabState, tool: Record, count: int) -> bool:
+    """Whether each candidate is a regular lot that some later event is sure to bring before a tool again.
+
+    That is the arrival of another lot for its batch, or the end of the work on a tool that has its setup already.
+    """
+    for place in range(count):
+        lot = fab.lots[fab.decision.options[place]]
+        step = fab.steps[lot.step]
+        batch_can_grow = step.to_come > 0 and step.queued_wafers + lot.wafers <= step.batch_max
+        begins_run = step.minimum_run > 1 and step.setup != tool.setup and lot.tool == NONE and not step.batch_max
+        if lot.weight > 1 or not (batch_can_grow or (begins_run and _a_busy_tool_has_setup(fab, step))):
+            return False
+    return True
+
+
+@helper
+def _a_busy_tool_has_setup(fab: FabState, step: Record) -> bool:
+    family = fab.families[step.family]
+    for index in range(family.first_tool, family.first_tool + family.tools):
+        tool = fab.tools[index]
+        if tool.setup == step.setup and tool.held and tool.outage == NONE and not tool.outages_due:
+            return True
+    return False
 
 
 @helper

@@ -12,13 +12,13 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.randomness import random_state
 from graphshop.runtime.records import joined, table
 from graphshop.shop.fab import MAX_DAYS, MAX_LOTS_IN_PROCESS, MAX_LOTS_RELEASED, MINUTES_A_DAY, Fab
-from graphshop.simulate.fab.arrays import initial_state, with_more_lots
+from graphshop.simulate.fab.arrays import initial_state, with_another_future, with_more_lots
 from graphshop.simulate.fab.family_use import family_totals, family_use
 from graphshop.simulate.fab.methods import Method, MethodLike, open_method
 from graphshop.simulate.fab.names import Names
 from graphshop.simulate.fab.process import FabProcess, FabSituation
 from graphshop.simulate.fab.results import FINISHED_LOT, FabRun, History, Stoppage, Visit
-from graphshop.simulate.fab.state import NONE, TICKS_A_DAY
+from graphshop.simulate.fab.state import NONE, TICKS_A_DAY, FabState
 
 DEFAULT_DAYS = 365
 
@@ -44,8 +44,8 @@ def simulate_fab(
 ) -> FabRun:
     """Run the fab for `days`, the first `warm_up` of which are not measured.
 
-    `method` is a rule's name, or a function that scores a `FabCandidate`, highest first. With `trace`, the result keeps
-    every visit and outage.
+    `method` is a rule's name, "policy", "policy:FILE", or a function that scores a `FabCandidate`, highest first. With
+    `trace`, the result keeps every visit and outage.
     """
     refuse_bad_days(fab, days, warm_up)
     return FabSimulation(fab, open_method(method, fab), seed, days, warm_up, trace=trace).run()
@@ -64,21 +64,37 @@ def refuse_bad_days(fab: Fab, days: float, warm_up: float) -> None:
 
 
 class FabSimulation(Rollout):
-    """The kernels run from one stop to the next, and at each stop the measures so far are noted."""
+    """The kernels run from one stop to the next, and at each stop the measures so far are noted.
+
+    `start` is the last state of an earlier run with the same ranking. The days and the warm-up then count from there.
+    """
 
     def __init__(
-        self, fab: Fab, method: Method, seed: int, days: float, warm_up: float = 0, *, trace: bool = False
+        self,
+        fab: Fab,
+        method: Method,
+        seed: int,
+        days: float,
+        warm_up: float = 0,
+        *,
+        trace: bool = False,
+        start: FabState | None = None,
     ) -> None:
         self._started = time.perf_counter()
-        self._fab, self._method, self._seed, self._days, self._warm_up = fab, method, seed, days, warm_up
-        self.state = initial_state(fab, method.ranking, seed, traced=trace)
-        self._end, self._measured_from = round(days * TICKS_A_DAY), round(warm_up * TICKS_A_DAY)
+        self.state = (
+            with_another_future(start, seed) if start else initial_state(fab, method.ranking, seed, traced=trace)
+        )
+        self.state.families["may_wait"] = method.may_wait
+        now = int(self.state.run_state["now"][0])
+        self._fab, self._method, self._seed = fab, method, seed
+        self._days, self._warm_up = (days + now / TICKS_A_DAY, warm_up + now / TICKS_A_DAY) if now else (days, warm_up)
+        self._end, self._measured_from = now + round(days * TICKS_A_DAY), now + round(warm_up * TICKS_A_DAY)
         periods = max(_FEWEST_PERIODS, math.ceil(days / math.ceil(days / _MOST_PERIODS)))
-        self._edges = np.linspace(0, self._end, periods + 1).round().astype(np.int64)
-        self._stops = sorted({*self._edges.tolist(), self._measured_from} - {0}, reverse=True)
-        self._samples = {0: _Sample(0.0, 0, np.zeros(len(fab.families)))}
-        self._totals_before: np.ndarray | float = 0.0
+        self._edges = np.linspace(now, self._end, periods + 1).round().astype(np.int64)
+        self._stops = sorted({*self._edges.tolist(), self._measured_from} - {now}, reverse=True)
         self._finished = 0
+        self._samples = {now: self._sample()}
+        self._totals_before: np.ndarray | float = family_totals(self.state) if start else 0.0
         self._lots = [table(FINISHED_LOT, 0)]
         self._names = Names(fab) if trace else None
         self._visits: list[Visit] = []
@@ -104,8 +120,8 @@ class FabSimulation(Rollout):
         self._collect()
         reached_stop = self.state.run_state["events_left"][0] >= 0
         if self._stops and reached_stop:
-            stop, lot_time = self._stops.pop(), float(self.state.run_state["lot_time"][0])
-            self._samples[stop] = _Sample(lot_time, self._finished, self.state.families["waiting"].copy())
+            stop = self._stops.pop()
+            self._samples[stop] = self._sample()
             if stop == self._measured_from:
                 self._totals_before = family_totals(self.state)
         return self._go_on()
@@ -129,6 +145,11 @@ class FabSimulation(Rollout):
             held_by_minimum_runs=self._held_by_minimum_runs(),
             visits=self._visits,
             stoppages=self._stoppages,
+        )
+
+    def _sample(self) -> _Sample:
+        return _Sample(
+            float(self.state.run_state["lot_time"][0]), self._finished, self.state.families["waiting"].copy()
         )
 
     def _go_on(self) -> bool:

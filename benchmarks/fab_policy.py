@@ -1,0 +1,75 @@
+"""Policies against `rule:fab` on one fab, over two years and on the same seeds.
+
+python benchmarks/fab_policy.py FAB REPLICATIONS POLICY...
+
+A POLICY is a file, "fab" for the shipped one, or "untrained" for the weights from which training starts.
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from graphshop.policy.policy_file import read_policy
+from graphshop.simulate.comparison import estimate_mean
+from graphshop.simulate.fab import FabRun, read_fab
+from graphshop.simulate.fab.methods import open_method, policy_method
+from graphshop.simulate.fab.simulation import FabSimulation
+
+DAYS = 730
+FIRST_SEED = 1000  # training uses small seeds to fill the fab, and random ones of 62 bits after that
+
+
+def measures(run: FabRun, seconds: float) -> dict[str, float]:
+    lots, orders = run.finished_lots, run.fab.orders
+    days, second_year = lots["end"] - lots["release"], lots["end"] > DAYS / 2
+    priority = np.array([order.priority for order in orders])[lots["order"]]
+    product = np.array([order.product for order in orders])[lots["order"]]
+    regular = priority == priority.min()
+    return {
+        "regular lots' days": days[regular].mean(),
+        "  in the second year": days[regular & second_year].mean(),
+        "  their 95th percentile": np.percentile(days[regular], 95),
+        **{f"  {name}": days[regular & (product == name)].mean() for name in run.fab.routes},
+        "hot lots' days": days[~regular].mean(),
+        "  hot, in the second year": days[~regular & second_year].mean(),
+        "work in progress": run.wip,
+        "lots finished": run.finished,
+        "  finished in the second year": second_year.sum(),
+        "limits missed, %": 100 * run.queue_time_missed,
+        "on time, %": 100 * run.on_time,
+        "CPU seconds": seconds,
+    }
+
+
+def main(folder: str, replications: str, *policies: str) -> None:
+    fab = read_fab(folder)
+    methods = {"rule:fab": open_method("rule:fab", fab)}
+    for name in policies:
+        methods[name] = policy_method(untrained() if name == "untrained" else read_policy(name), fab)
+    for method in methods.values():
+        FabSimulation(fab, method, 0, 0.01).run()  # compiles
+    results: dict[str, list[dict[str, float]]] = {name: [] for name in methods}
+    for seed in range(FIRST_SEED, FIRST_SEED + int(replications)):
+        for name, method in methods.items():
+            started = time.process_time()
+            run = FabSimulation(fab, method, seed, DAYS).run()
+            results[name].append(measures(run, time.process_time() - started))
+    for name, runs in results.items():
+        print(f"{name}: the mean, and its change against rule:fab with a 95 % interval")
+        for measure in runs[0]:
+            own, rule = (np.array([run[measure] for run in each]) for each in (runs, results["rule:fab"]))
+            change, margin = estimate_mean((100 * (own - rule) / rule.mean()).tolist())
+            print(f"  {measure:32} {own.mean():10,.2f} {change:+8.2f} +- {margin or 0:.2f} %")
+
+
+def untrained():
+    from graphshop.learn.fab_weights import first_weights  # which needs PyTorch
+
+    shipped = read_policy("fab")
+    return replace(shipped, tensors=first_weights(shipped.tensors))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

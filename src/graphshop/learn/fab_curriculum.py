@@ -1,0 +1,155 @@
+"""Training a policy to dispatch a fab, by evolution strategies on runs that begin with the fab already full."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
+from graphshop.learn.evolution import AntitheticPair
+from graphshop.learn.fab_weights import scales_of
+from graphshop.learn.settings import PRESETS, Settings
+from graphshop.policy.policy_file import PolicyFile
+from graphshop.runtime.errors import InputError
+from graphshop.shop.fab import MAX_DAYS, MINUTES_A_DAY, Fab
+from graphshop.simulate.fab import FabRun, read_fab
+from graphshop.simulate.fab.capacity import raw_process_time, visits
+from graphshop.simulate.fab.methods import Method, open_method, policy_method
+from graphshop.simulate.fab.simulation import FabSimulation, refuse_bad_days
+from graphshop.simulate.fab.state import FabState
+
+_FOR_SHOPS = ("shops", "jobs", "machines", "objective", "scenario", "teacher_effort")  # settings
+_PAIRS = 4  # in a round
+_STARTS = 4  # states of each fab from which runs begin, half a run apart
+_RUN_LENGTH = 2.5  # in raw process times; a change of policy needs about a cycle time to show in the work in progress
+_UNMEASURED = 0.4  # of a run
+_RUNS_OF_RELEASES = 2 + _STARTS / 2  # filling the fab, the starts, and a run from the last
+
+# What a change of 1 % in the work in progress is worth, against one in these.
+_HOT_WEIGHT, _MISSED_WEIGHT, _LATE_WEIGHT = 0.25, 0.1, 0.1
+
+
+def fab_cost(run: FabRun) -> float:
+    """Mostly the work in progress, which is cycle time by Little's law, but also counts the lots that never finish."""
+    regular = min(order.priority for order in run.fab.orders)
+    hot = [(times.x_factor, times.lots) for (_, priority), times in run.cycle_times.items() if priority > regular]
+    hot_x_factor = sum(x_factor * lots for x_factor, lots in hot) / sum(lots for _, lots in hot) if hot else 1.0
+    shares = _MISSED_WEIGHT * run.queue_time_missed + _LATE_WEIGHT * (1 - (run.on_time or 0))
+    return float((run.wip + 1e-6) * hot_x_factor**_HOT_WEIGHT * np.exp(shares))
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A fab, and the length of its runs."""
+
+    fab: Fab
+    days: float
+    visits: int  # about so many in a run
+
+    def starts(self, method: Method, seed: int, count: int) -> list[FabState]:
+        states: list[FabState] = []
+        for days in (1.5 * self.days, *[self.days / 2] * (count - 1)):
+            simulation = FabSimulation(self.fab, method, seed + len(states), days, start=states[-1] if states else None)
+            simulation.run()
+            states.append(simulation.state)
+        return states
+
+    def cost(self, method: Method, start: FabState, seed: int) -> float:
+        return fab_cost(FabSimulation(self.fab, method, seed, self.days, _UNMEASURED * self.days, start=start).run())
+
+
+class Fabs(Curriculum):
+    tasks_per_round = _PAIRS
+
+    def __init__(self, settings: Settings, first: PolicyFile) -> None:
+        super().__init__(settings)
+        self._scales = scales_of(first.tensors)
+        self._cases = [_case(folder, settings.round_size / (2 * _PAIRS)) for folder in settings.fabs]
+        self._starts = [case.starts(policy_method(first, case.fab), settings.seed, _STARTS) for case in self._cases]
+        self._costs = partial(_costs_of_runs, self._cases, self._starts)
+        self._by_rules = []
+        for case in self._cases:
+            rule = open_method("rule:fab", case.fab)
+            self._by_rules.append(case.cost(rule, *case.starts(rule, settings.seed, 1), VALIDATION_SEED))
+
+    def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
+        return AntitheticPair(policy, self._settings.spread, self._costs, self._scales)
+
+    def optimiser(self, network: nn.Module, width: int) -> "ScaledSteps":
+        return ScaledSteps(network, self._scales)
+
+    def validate(self, policy: PolicyFile) -> float:
+        costs = [
+            case.cost(policy_method(policy, case.fab), starts[0], VALIDATION_SEED)
+            for case, starts in zip(self._cases, self._starts, strict=True)
+        ]
+        return float(np.exp(np.log(np.divide(costs, self._by_rules)).mean()))
+
+    def _teacher(self, agent: Any) -> NoReturn:
+        raise NotImplementedError("A fab is trained by evolution alone.")
+
+
+def refuse_bad_settings(settings: Settings) -> None:
+    """Those of a fab's training, or those that only a fab's could use."""
+    usual = PRESETS["fab"]
+    if not settings.fabs:
+        if settings.design.for_fabs:
+            raise InputError("Name the fab to train on: graphshop train FAB_FOLDER.")
+    elif set(settings.methods) != {"evolution"}:
+        raise InputError('A fab\'s policy is trained by evolution alone, as in the preset "fab".')
+    elif unused := [name for name in _FOR_SHOPS if getattr(settings, name) != getattr(usual, name)]:
+        raise InputError(f"For a fab, leave out --{unused[0].replace('_', '-')}.")
+    elif settings.design not in (usual.design, replace(usual.design, encoder="none")):
+        raise InputError('A fab\'s policy has the features, width and rounds of the preset "fab".')
+
+
+class ScaledSteps:
+    """Plain gradient steps, each weight's in proportion to its scale. Those of scale 0 stay as they are."""
+
+    def __init__(self, network: nn.Module, scales: Mapping[str, np.ndarray]) -> None:
+        self._weights = list(network.parameters())
+        self._scales = [torch.from_numpy(scales[name]) for name, _ in network.named_parameters()]
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        gradients = torch.autograd.grad(loss, self._weights)
+        with torch.no_grad():
+            for weight, scale, gradient in zip(self._weights, self._scales, gradients, strict=True):
+                weight -= learning_rate * scale * gradient
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """It keeps nothing from one step to the next."""
+
+
+def _case(folder: str, fewest_visits: float) -> _Case:
+    fab = read_fab(folder)
+    orders = [order for order in fab.orders if order.releases > 1]
+    if not orders:
+        raise InputError(f"{folder}: training needs a steady flow of lots, but no order in order.txt repeats.")
+    rates = np.array([order.lots / order.interval.mean for order in orders]) * MINUTES_A_DAY
+    steps = {product: sum(visits(route)) for product, route in fab.routes.items()}
+    raw = {key: raw_process_time(fab, *key) for key in {(order.product, order.wafers) for order in orders}}
+    visits_a_day = rates @ [steps[order.product] for order in orders]
+    raw_days = np.average([raw[order.product, order.wafers] for order in orders], weights=rates) / MINUTES_A_DAY
+    days = float(min(max(_RUN_LENGTH * raw_days, fewest_visits / visits_a_day, 1), MAX_DAYS / _RUNS_OF_RELEASES))
+    refuse_bad_days(fab, needed := days * _RUNS_OF_RELEASES, 0)
+    if not any(order.lots_between((needed - 1) * MINUTES_A_DAY, needed * MINUTES_A_DAY) for order in orders):
+        raise InputError(
+            f"{folder}: training simulates {needed:,.0f} days, but order.txt releases no lots by then. Raise RPT#."
+        )
+    return _Case(fab, days, max(1, round(days * visits_a_day)))
+
+
+def _costs_of_runs(
+    cases: Sequence[_Case], starts: Sequence[Sequence[FabState]], policies: Sequence[PolicyFile], seed: int
+) -> tuple[list[float], int]:
+    start, number = divmod(seed % (_STARTS * len(cases)), len(cases))
+    case = cases[number]
+    costs = [case.cost(policy_method(policy, case.fab), starts[number][start], seed) for policy in policies]
+    return costs, case.visits * len(policies)

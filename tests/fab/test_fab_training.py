@@ -1,0 +1,68 @@
+"""`graphshop train FAB_FOLDER`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from graphshop.learn import PRESETS, train
+from graphshop.policy.policy_file import read_policy
+from graphshop.simulate.fab import simulate_fab
+
+
+class StopError(Exception):
+    pass
+
+
+def test_training_corrects_a_policy_that_seeks_setups(example, small_fab, tmp_path):
+    spoilt = read_policy("fab")
+    spoilt.tensors["direct.weight"][0, :3] = 0, 3, 0.5  # long steps and setups first
+    spoilt.write(before := tmp_path / "before.safetensors")
+    settings = replace(PRESETS["fab"], fabs=(example,), start_from=before, decisions=5_000_000, round_size=200_000)
+    train(settings, after := tmp_path / "after.safetensors", workers=1)
+    wip = [simulate_fab(small_fab, f"policy:{file}", days=400, seed=9).wip for file in (before, after)]
+    assert wip[1] < 0.95 * wip[0]
+
+
+def test_neither_workers_nor_an_interruption_change_the_weights(example, tmp_path):
+    def stop(report):
+        raise StopError
+
+    settings = replace(PRESETS["fab"], fabs=(example,), decisions=200_000, round_size=50_000)
+    train(settings, whole := tmp_path / "whole.safetensors", workers=2)
+    with pytest.raises(StopError):
+        train(settings, resumed := tmp_path / "resumed.safetensors", workers=1, on_round=stop)
+    train(settings, resumed, workers=1, resume=True)
+    first, second = read_policy(whole).tensors, read_policy(resumed).tensors
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def test_the_command_writes_a_policy_that_simulate_runs(run, example):
+    status, out, _ = run("train", example, "--encoder", "none", "--decisions", 100_000, "--workers", 1)
+    assert status == 0 and "Wrote policy.safetensors" in out
+    assert not any(".linear." in name for name in read_policy("policy.safetensors").tensors)
+    assert run("simulate", example, "--policy", "policy.safetensors", "--days", 5)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "edits", "message"),
+    [
+        (["--method", "ppo"], [], "evolution alone"),
+        (["--jobs", "10"], [], "leave out --jobs"),
+        (["--scenario", "arrivals"], [], "leave out --scenario"),
+        (["--width", "32"], [], "width and rounds"),
+        (["--start-from", "plant"], [], "trained on shops"),
+        (["nowhere"], [], "nowhere"),
+        ([], [("order.txt", "\t1000000\t", "\t1\t")] * 3, "no order in order.txt repeats"),
+        ([], [("order.txt", "\t1000000\t", "\t20\t")] * 3, "Raise RPT#"),
+    ],
+)
+def test_training_that_cannot_work_is_refused(run, edited, options, edits, message):
+    status, _, remarks = run("train", edited(*edits), *options)
+    assert status == 2 and message in remarks
+
+
+@pytest.mark.parametrize(("option", "message"), [("--preset", "Name the fab"), ("--start-from", "trained on a fab")])
+def test_a_fabs_policy_is_not_trained_on_shops(run, option, message):
+    status, _, remarks = run("train", option, "fab")
+    assert status == 2 and message in remarks
