@@ -39,6 +39,10 @@ class Curriculum(ABC):
             return AntitheticPair(policy, self._settings.spread, self._costs)
         return Sampler(self._begin, Agent(policy)) if method == "ppo" else self._teacher(Agent(policy))
 
+    def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
+        """The experience of one round."""
+        return list(pool.map(self.experience(method, policy), rng.integers(2**62, size=self.tasks_per_round).tolist()))
+
     def optimiser(self, network: nn.Module, width: int) -> Stepper:
         return Optimiser(network, width)
 

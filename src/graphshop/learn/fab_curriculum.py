@@ -1,20 +1,19 @@
 """Training a policy to dispatch a fab, by evolution strategies on runs that begin with the fab already full."""
 
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
 from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
-from graphshop.learn.evolution import AntitheticPair
+from graphshop.learn.fab_evolution import PAIRS, Change, PlainSteps, Trial, orthogonal_changes
 from graphshop.learn.fab_weights import scales_of
 from graphshop.learn.settings import PRESETS, Settings
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
+from graphshop.runtime.workers import Workers
 from graphshop.shop.fab import MAX_DAYS, MINUTES_A_DAY, Fab
 from graphshop.simulate.fab import FabRun, read_fab
 from graphshop.simulate.fab.capacity import raw_process_time, visits
@@ -23,10 +22,10 @@ from graphshop.simulate.fab.simulation import FabSimulation, refuse_bad_days
 from graphshop.simulate.fab.state import FabState
 
 _FOR_SHOPS = ("shops", "jobs", "machines", "objective", "scenario", "teacher_effort")  # settings
-_PAIRS = 4  # in a round
 _STARTS = 4  # states of each fab from which runs begin, half a run apart
-_RUN_LENGTH = 2.5  # in raw process times; a change of policy needs about a cycle time to show in the work in progress
-_UNMEASURED = 0.4  # of a run
+_RUN_LENGTH = 4.5  # in raw process times
+# Of a run. Hurrying the lots that are nearly done empties a fab for about a cycle time, and then it fills up again.
+_UNMEASURED = 0.45
 _RUNS_OF_RELEASES = 2 + _STARTS / 2  # filling the fab, the starts, and a run from the last
 
 # What a change of 1 % in the work in progress is worth, against one in these.
@@ -63,24 +62,27 @@ class _Case:
 
 
 class Fabs(Curriculum):
-    tasks_per_round = _PAIRS
-
     def __init__(self, settings: Settings, first: PolicyFile) -> None:
         super().__init__(settings)
         self._scales = scales_of(first.tensors)
-        self._cases = [_case(folder, settings.round_size / (2 * _PAIRS)) for folder in settings.fabs]
+        self._cases = [_case(folder, settings.round_size / (2 * PAIRS)) for folder in settings.fabs]
         self._starts = [case.starts(policy_method(first, case.fab), settings.seed, _STARTS) for case in self._cases]
-        self._costs = partial(_costs_of_runs, self._cases, self._starts)
         self._by_rules = []
         for case in self._cases:
             rule = open_method("rule:fab", case.fab)
             self._by_rules.append(case.cost(rule, *case.starts(rule, settings.seed, 1), VALIDATION_SEED))
 
-    def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
-        return AntitheticPair(policy, self._settings.spread, self._costs, self._scales)
+    def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
+        starts = [(case, start) for case, own in zip(self._cases, self._starts, strict=True) for start in own]
+        seeds, order = rng.integers(2**62, size=PAIRS).tolist(), rng.permutation(max(PAIRS, len(starts)))
+        tasks = [
+            (change, *starts[order[pair] % len(starts)], seeds[pair])
+            for pair, change in enumerate(orthogonal_changes(self._scales, rng))
+        ]
+        return list(pool.map(partial(_try_change, policy, self._settings.spread), tasks))
 
-    def optimiser(self, network: nn.Module, width: int) -> "ScaledSteps":
-        return ScaledSteps(network, self._scales)
+    def optimiser(self, network: nn.Module, width: int) -> PlainSteps:
+        return PlainSteps(network)
 
     def validate(self, policy: PolicyFile) -> float:
         costs = [
@@ -107,26 +109,6 @@ def refuse_bad_settings(settings: Settings) -> None:
         raise InputError('A fab\'s policy has the features, width and rounds of the preset "fab".')
 
 
-class ScaledSteps:
-    """Plain gradient steps, each weight's in proportion to its scale. Those of scale 0 stay as they are."""
-
-    def __init__(self, network: nn.Module, scales: Mapping[str, np.ndarray]) -> None:
-        self._weights = list(network.parameters())
-        self._scales = [torch.from_numpy(scales[name]) for name, _ in network.named_parameters()]
-
-    def step(self, loss: Tensor, learning_rate: float) -> None:
-        gradients = torch.autograd.grad(loss, self._weights)
-        with torch.no_grad():
-            for weight, scale, gradient in zip(self._weights, self._scales, gradients, strict=True):
-                weight -= learning_rate * scale * gradient
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {}
-
-    def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """It keeps nothing from one step to the next."""
-
-
 def _case(folder: str, fewest_visits: float) -> _Case:
     fab = read_fab(folder)
     orders = [order for order in fab.orders if order.releases > 1]
@@ -146,10 +128,11 @@ def _case(folder: str, fewest_visits: float) -> _Case:
     return _Case(fab, days, max(1, round(days * visits_a_day)))
 
 
-def _costs_of_runs(
-    cases: Sequence[_Case], starts: Sequence[Sequence[FabState]], policies: Sequence[PolicyFile], seed: int
-) -> tuple[list[float], int]:
-    start, number = divmod(seed % (_STARTS * len(cases)), len(cases))
-    case = cases[number]
-    costs = [case.cost(policy_method(policy, case.fab), starts[number][start], seed) for policy in policies]
-    return costs, case.visits * len(policies)
+def _try_change(policy: PolicyFile, spread: float, task: tuple[Change, _Case, FabState, int]) -> Trial:
+    """The change and its opposite meet the same random numbers."""
+    change, case, start, seed = task
+    costs = []
+    for step in (spread, -spread):
+        tensors = {name: tensor + step * change[name] for name, tensor in policy.tensors.items()}
+        costs.append(case.cost(policy_method(replace(policy, tensors=tensors), case.fab), start, seed))
+    return Trial(change, float(np.log(costs[1] / costs[0])), 2 * case.visits)

@@ -11,7 +11,7 @@ import numpy as np
 from graphshop.policy.fab_features import FAB
 
 _OUTPUT_LAYERS = ("direct.weight", "priority.weight", "out.weight")
-_MESSAGE_SCALE, _LEAST_OUTPUT_SCALE = 0.3, 0.7
+_MESSAGE_SCALE, _LEAST_OUTPUT_SCALE = 0.2, 0.7
 
 _BIAS = "bias"
 _CROWDED = 2.5  # the density above which more lots make no difference
@@ -48,43 +48,44 @@ _HIDDEN: dict[str, dict[str, float]] = {
     "product_far_behind": {"product.x_factor": 20},
     "long_route": {_BIAS: 2, "product.length": 2},
     "late": {_BIAS: -1, "lateness": 1},
-    "nearly_due": {_BIAS: 3, "critical_ratio": -2},
     "waited_long": {_BIAS: -1, "waited": 1},
 }
 # The output layers: what each of the above, and each feature of a candidate, adds to its score.
 _OUTPUTS = {
-    "progress": 3.0,
-    "near_batch": 0.5,
+    "density": 0.3,
+    "progress": 5.0,
     "before_batch": 0.5,
-    "room_just_before": -1.5,
-    "room_just_after": 1.5,
-    "room_before": -1.0,
+    "near_batch": -0.2,
+    "room_just_before": -1.8,
+    "room_just_after": 1.2,
+    "room_before": -1.2,
     "room_after": 2.0,
-    "batch_lacks": -3.0,
-    "feeds_starving": 0.5,
-    "queues_ahead": -1.0,
+    "batch_lacks": -4.0,
     "hot_lots": 3.0,
+    "feeds_starving": 0.8,
+    "queues_ahead": -1.0,
     "product_behind": 0.5,
     "product_far_behind": 0.5,
-    "late": 1.0,
-    "critical_ratio": -3.0,
-    "waited_long": 1.0,
-    "waited": 1.2,
-    "duration": -2.5,
-    "setup": -1.0,
+    "long_route": 0.1,
+    "late": 0.7,
+    "waited_long": 1.5,
+    "critical_ratio": -2.0,
+    "waited": 3.0,
+    "duration": -4.0,
+    "setup": -1.5,
     "begins_run": -2.0,
-    "lots_for_setup": 1.5,
+    "lots_for_setup": 2.0,
     "tools_with_setup": -2.0,
-    "dedicated": 2.0,
+    "dedicated": 3.0,
     "dedicates": -0.8,
-    "batch_room": -1.3,
+    "batch_room": -2.0,
     "limit_urgency": 1.2,
-    "bottleneck_work": -2.0,
-    "spares_run": 2.5,
-    "batch_grows": -6.0,
-    "fills_batch": -1.0,
-    "batch_follows": 2.5,
+    "bottleneck_work": -6.0,
+    "batch_grows": -5.5,
+    "batch_follows": 0.5,
+    "spares_run": 2.8,
     "backlog": -2.0,
+    "fills_batch": -2.0,
 }
 
 
@@ -112,12 +113,17 @@ def scales_of(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     first = first_weights(like)
     scales = {name: np.abs(tensor) * _MESSAGE_SCALE * name.startswith("rounds.") for name, tensor in first.items()}
     for layer in _OUTPUT_LAYERS:
-        scales[layer] = np.maximum(np.abs(first[layer]), _LEAST_OUTPUT_SCALE)
+        scales[layer] = np.maximum(np.abs(first[layer]), _LEAST_OUTPUT_SCALE) * (first[layer] != 0)
     return scales
 
 
 def _set_channel(
-    tensors: dict[str, np.ndarray], layer: str, kind: str, name: str, terms: dict[str, float], channels: dict[str, list[str]]
+    tensors: dict[str, np.ndarray],
+    layer: str,
+    kind: str,
+    name: str,
+    terms: dict[str, float],
+    channels: dict[str, list[str]],
 ) -> None:
     row, sources = channels[kind].index(name), {term.partition(".")[0] for term in terms}
     if any(f"{layer}.{relation}.linear.weight" not in tensors for relation in sources - {_BIAS, "own"}):

@@ -151,9 +151,8 @@ PRESETS = {
     "fab": Settings(
         methods=("evolution",),
         design=Design(features="fab-1", encoder="rgcn", width=16, rounds=2),
-        decisions=400_000_000,
-        round_size=8_000_000,
-        learning_rate=0.15,
+        decisions=560_000_000,
+        round_size=10_000_000,
         spread=0.5,
     ),
     "l2d": Settings(

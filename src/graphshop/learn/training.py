@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from graphshop.learn import evolution, imitation, ppo
+from graphshop.learn import evolution, fab_evolution, imitation, ppo
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
@@ -38,6 +38,7 @@ _LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
     "evolution": (evolution.evolve, evolution.LEARNING_RATE),
     "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
 }
+_FAB_EVOLUTION = fab_evolution.evolve, fab_evolution.LEARNING_RATE
 
 
 class Report(NamedTuple):
@@ -89,15 +90,14 @@ def train(
                 checkpoint.write(saved)
                 if on_round:
                     on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
-            learn, usual_rate = _LEARNERS[method]
+            learn, usual_rate = _FAB_EVOLUTION if settings.fabs else _LEARNERS[method]
             optimiser = curriculum.optimiser(network, policy.design.width)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
                 began, before = time.process_time(), at.decisions
                 rng = np.random.default_rng([settings.seed, at.stage, at.round])
-                task = curriculum.experience(method, replace(policy, tensors=checkpoint.network))
-                experience = list(pool.map(task, rng.integers(2**62, size=curriculum.tasks_per_round).tolist()))
+                experience = curriculum.gather(method, replace(policy, tensors=checkpoint.network), pool, rng)
                 measures = defaultdict(list)
                 for step in learn(network, experience, settings, rng):
                     at.decisions += step.decisions

@@ -32,7 +32,7 @@ FAB = Schema(
     relations={
         "just_before": ("segment", "segment"),  # the weights fall off over 8 hours of processing
         "just_after": ("segment", "segment"),
-        "before": ("segment", "segment"),  # from every third, over 24 hours
+        "before": ("segment", "segment"),  # from every third, over 20 hours
         "after": ("segment", "segment"),
         "batches_with": ("segment", "segment"),  # from those up to the next batch step, by a lot's share of a batch
         "brings_work": ("segment", "family"),  # by the hours that a lot will soon take of each tool

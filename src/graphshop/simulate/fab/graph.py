@@ -14,7 +14,7 @@ from graphshop.simulate.fab.capacity import loads, mean_time, tool_time
 SEGMENT_HOURS = 3.0
 
 # Edge weights fall by a factor of e over so many hours of processing.
-_SHORT, _LONG, _WORK, _NEXT = 8.0, 24.0, 12.0, 4.0
+_SHORT, _LONG, _WORK, _NEXT = 8.0, 20.0, 12.0, 4.0
 _REACH = 2.5  # times those hours, beyond which there is no edge
 _BATCH_REACH = 16.0  # hours
 _NEXT_BATCH_REACH = 6.0
