@@ -1,46 +1,26 @@
-"""A trained network as the dispatcher of a fab: what it sees of the fab once an hour, and of each waiting lot."""
-
-from typing import NamedTuple
+"""A trained network as the dispatcher of a fab, and what it sees of each candidate."""
 
 import numpy as np
 
 from graphshop.policy.fab_features import FAB
 from graphshop.policy.policy_file import PolicyFile
-from graphshop.policy.shop_graph import ShopGraph, describe_candidates, redraw
+from graphshop.policy.shop_graph import ShopGraph, describe_candidates
 from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.compiling import helper, subroutine, unsigned
-from graphshop.runtime.records import Record, record, table
+from graphshop.runtime.records import Record
 from graphshop.shop.fab import Fab
-from graphshop.simulate.fab.graph import SEGMENT_HOURS, fab_graph
 from graphshop.simulate.fab.process import FabSituation
 from graphshop.simulate.fab.queues import setup_time
 from graphshop.simulate.fab.state import MOVING, NONE, ON_TOOL, TICKS_A_DAY, TICKS_A_MINUTE, UNUSED, WAITING, FabView
+from graphshop.simulate.fab.viewer import PRODUCTS, SEGMENTS, TICKS_AN_HOUR, FabViewer, open_viewer
 
-_HOUR = 60 * TICKS_A_MINUTE
 _BATCH_HORIZON = 3.0  # hours: a batch never waits for a lot that is further away
 _HOURS_BETWEEN_STEPS = 0.25  # a guess at a lot's transport and waiting
-_SEGMENTS, _FAMILIES, _PRODUCTS = range(len(FAB.kinds))
-_DENSITY, _LOTS, _SPARE_LOTS, _HOT_LOTS, _PROGRESS, _BEFORE_BATCH, _NEAR_BATCH = range(len(FAB.kinds["segment"]))
-_QUEUE, _WAIT, _DOWN = range(len(FAB.kinds["family"]))
-_X_FACTOR, _LENGTH = range(len(FAB.kinds["product"]))
 (
     _WAITED, _DURATION, _SETUP, _BEGINS_RUN, _LOTS_FOR_SETUP, _TOOLS_WITH_SETUP, _DEDICATED, _DEDICATES, _BATCH_ROOM,
     _LIMIT_URGENCY, _CRITICAL_RATIO, _LATENESS, _BOTTLENECK_WORK, _BATCH_GROWS, _BATCH_FOLLOWS,
     _SPARES_RUN, _BACKLOG, _FILLS_BATCH,
 ) = range(len(FAB.candidates))  # fmt: skip
-
-_CLOCK = record(next_drawing="i8", decisions="i8", x_factor="f8")
-_LISTING = record(decision="i8", candidate="i8")  # where a lot was last a candidate
-_SETUP_COUNTS = record(lots="i4", tools="i4")
-
-
-class FabViewer(NamedTuple):
-    places: np.ndarray
-    segments: np.ndarray
-    products: np.ndarray
-    clock: np.ndarray  # one record
-    listings: np.ndarray  # for each step, and for lots without and with a dedication
-    setups: np.ndarray  # the counts for the family that is choosing
 
 
 class FabPolicy(ShopPolicy):
@@ -49,71 +29,7 @@ class FabPolicy(ShopPolicy):
         self._fab = fab
 
     def view(self, situation: FabSituation) -> tuple[FabViewer, ShopGraph]:
-        steps = situation.fab.steps
-        layout, graph = fab_graph(self._fab, self.design.width, 2 * int(np.bincount(steps["family"]).max()) + 1)
-        setups = table(_SETUP_COUNTS, steps["setup"].max() + 1)
-        return FabViewer(*layout, table(_CLOCK, 1), np.zeros((len(steps), 2), _LISTING), setups), graph
-
-
-@redraw.register(FabViewer)
-@helper
-def _redraw(viewer: FabViewer, situation: FabSituation, graph: ShopGraph) -> bool:
-    now = situation.fab.run_state[0].now
-    if now < viewer.clock[0].next_drawing:
-        return False
-    viewer.clock[0].next_drawing = now + _HOUR
-    _draw_nodes(viewer, situation.fab, graph)
-    return True
-
-
-@subroutine
-def _draw_nodes(viewer: FabViewer, fab: FabView, graph: ShopGraph) -> None:
-    _count_lots(viewer, fab)
-    _draw_products(viewer, graph)
-    for index in range(len(viewer.segments)):
-        segment, row = viewer.segments[index], graph.nodes[graph.kinds[_SEGMENTS].first + index]
-        product = viewer.products[segment.product]
-        density = segment.lots / (product.lots * SEGMENT_HOURS / product.hours + 0.3)
-        row[_DENSITY], row[_LOTS] = density / (1 + density / 12), segment.lots / 10
-        row[_SPARE_LOTS] = (segment.lots % segment.batch if segment.batch else segment.lots) / 10
-        row[_HOT_LOTS] = segment.hot_lots > 0 and segment.lots < segment.batch
-    for index in range(len(fab.families)):
-        family, row = fab.families[index], graph.nodes[graph.kinds[_FAMILIES].first + index]
-        down, hours = 0, max(family.queued_work, 0.0) / _HOUR
-        for tool in range(family.first_tool, family.first_tool + family.tools):
-            down += fab.tools[tool].outage != NONE
-        row[_QUEUE], row[_WAIT] = hours / family.tools, hours / (hours + 3 * (family.tools - down + 0.3))
-        row[_DOWN] = down / family.tools
-
-
-@helper
-def _count_lots(viewer: FabViewer, fab: FabView) -> None:
-    """A lot on a tool counts at its next step, which is where it can still be hurried or held up."""
-    for segment in viewer.segments:
-        segment.lots = segment.hot_lots = 0
-    for product in viewer.products:
-        product.lots = 0
-    for lot in fab.lots:
-        if lot.state != UNUSED:
-            place = viewer.places[min(lot.step + (lot.state == ON_TOOL), fab.steps[lot.step].last)]
-            viewer.segments[place.segment].lots += 1
-            viewer.segments[place.segment].hot_lots += lot.weight > 1
-            viewer.products[place.product].lots += 1
-
-
-@helper
-def _draw_products(viewer: FabViewer, graph: ShopGraph) -> None:
-    """By Little's law, lots in process over the rate of release are the cycle time."""
-    lots = least_lots = hours = 0.0
-    for product in viewer.products:
-        lots += product.lots
-        least_lots += product.releases * product.hours
-        hours += product.hours / len(viewer.products)
-    x_factor = viewer.clock[0].x_factor = min(max((lots + 1) / (least_lots + 1), 1.0), 10.0)
-    for index in range(len(viewer.products)):
-        product, row = viewer.products[index], graph.nodes[graph.kinds[_PRODUCTS].first + index]
-        row[_X_FACTOR] = min(max(np.log((product.lots + 5) / (x_factor * product.releases * product.hours + 5)), -1), 1)
-        row[_LENGTH] = min(max(np.log(product.hours / hours), -1), 1)
+        return open_viewer(self._fab, situation.fab.steps, self.design.width)
 
 
 @describe_candidates.register(FabViewer)
@@ -128,8 +44,8 @@ def _describe_candidates(viewer: FabViewer, situation: FabSituation, graph: Shop
         lot, row = fab.lots[options[candidate]], graph.candidates[candidate]
         _describe_lot(viewer, fab, lot, row)
         _describe_setup(viewer, fab, tool, lot, row)
-        graph.links[candidate, 0] = graph.kinds[_SEGMENTS].first + viewer.places[lot.step].segment
-        graph.links[candidate, 1] = graph.kinds[_PRODUCTS].first + viewer.places[lot.step].product
+        graph.links[candidate, 0] = graph.kinds[SEGMENTS].first + viewer.places[lot.step].segment
+        graph.links[candidate, 1] = graph.kinds[PRODUCTS].first + viewer.places[lot.step].product
     header.count = kept + (may_wait and _describe_waiting(viewer, situation, graph, kept))
 
 
@@ -168,24 +84,24 @@ def _count_setups(viewer: FabViewer, situation: FabSituation, lots: int) -> None
 def _describe_lot(viewer: FabViewer, fab: FabView, lot: Record, row: np.ndarray) -> None:
     now, step, place = fab.run_state[0].now, fab.steps[lot.step], viewer.places[lot.step]
     row[_WAITED] = (now - lot.ready) / TICKS_A_DAY
-    row[_DURATION] = 4 * lot.duration / (lot.duration + _HOUR)
+    row[_DURATION] = 4 * lot.duration / (lot.duration + TICKS_AN_HOUR)
     row[_DEDICATED], row[_DEDICATES] = lot.tool != NONE, lot.tool == NONE and step.dedicates != NONE
     row[_BATCH_ROOM] = min(max(step.batch_max - step.queued_wafers, 0) / lot.wafers, 4)
-    row[_CRITICAL_RATIO] = min(max((lot.due - now) / (lot.work + _HOUR), -1), 3)
+    row[_CRITICAL_RATIO] = min(max((lot.due - now) / (lot.work + TICKS_AN_HOUR), -1), 3)
     row[_BOTTLENECK_WORK] = place.bottleneck_work
     row[_LIMIT_URGENCY] = row[_LATENESS] = row[_BATCH_GROWS] = row[_BATCH_FOLLOWS] = 0
     row[_SPARES_RUN] = row[_BACKLOG] = row[_FILLS_BATCH] = 0
     if step.queued_wafers + lot.wafers <= step.batch_max and fab.run_state[0].filling == NONE:
         row[_BATCH_GROWS], row[_BATCH_FOLLOWS] = _lots_near_batch(viewer, fab, lot)
     if lot.order != NONE:  # an initial lot's age is unknown
-        late = (now - lot.release) / (_HOUR * viewer.clock[0].x_factor) - place.hours_before
+        late = (now - lot.release) / (TICKS_AN_HOUR * viewer.clock[0].x_factor) - place.hours_before
         row[_LATENESS] = min(max(10 * late / viewer.products[place.product].hours, -5), 10)
     if lot.limit_to != NONE:
         last = fab.steps[lot.limit_to]
         from_last = last.duration[0] + last.tail[0] + (last.duration[1] + last.tail[1]) * lot.wafers
         slack = lot.deadline - now - (lot.work - from_last)
         if slack > 0:
-            row[_LIMIT_URGENCY] = 2 * _HOUR / (2 * _HOUR + slack)
+            row[_LIMIT_URGENCY] = 2 * TICKS_AN_HOUR / (2 * TICKS_AN_HOUR + slack)
 
 
 @helper
@@ -214,7 +130,7 @@ def _lots_near_batch(viewer: FabViewer, fab: FabView, lot: Record) -> tuple[floa
         if other.step < lot.step or other.state == MOVING:
             hours = float(place.hours_before - viewer.places[other.step].hours_before)
             if other.state == ON_TOOL:
-                hours = max(hours - min(now - other.begin, other.duration) / _HOUR, 0.0)
+                hours = max(hours - min(now - other.begin, other.duration) / TICKS_AN_HOUR, 0.0)
             hours += _HOURS_BETWEEN_STEPS * (lot.step - other.step + (other.state == WAITING))
             soonest, wafers = min(soonest, hours), wafers + other.wafers
     return 1 - soonest / _BATCH_HORIZON, min(wafers / max(step.batch_min, lot.wafers), 2.0)

@@ -92,7 +92,7 @@ def list_candidates(fab: FabState, index: int) -> int:
 
 @helper
 def _can_all_wait(fab: FabState, tool: Record, count: int) -> bool:
-    """Whether each candidate is a regular lot that some later event is sure to bring before a tool again.
+    """Whether each candidate is a regular lot that a coming event will bring before a tool again.
 
     That is the arrival of another lot for its batch, or the end of the work on a tool that has its setup already.
     """
