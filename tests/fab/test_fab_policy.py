@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ from graphshop.shop.fab import Distribution, Fab, Family, Order, Step
 from graphshop.simulate.fab import compare_fab, simulate_fab
 from graphshop.simulate.fab.methods import policy_method
 from graphshop.simulate.fab.simulation import FabSimulation
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def random_policy(seed, encoder="rgcn"):
@@ -72,9 +75,14 @@ def test_the_features_keep_the_meaning_that_the_shipped_weights_learned(small_fa
         **{kind: sum(each.drawing.nodes[kind].sum(0) for each in seen) for kind in FAB.kinds},
         "edges": [weights.sum() for weights in drawing.weights.values()],
     }
-    expected = PINNED
+    expected = json.loads((FIXTURES / "fab-1-features.json").read_text(encoding="utf-8"))
     for name, values in sums.items():
         assert list(values) == pytest.approx(expected[name], rel=1e-3), name
+
+
+def test_a_fabs_policy_of_format_2_still_gives_its_scores(small_fab):
+    _, scores = max(observed(small_fab, read_policy(FIXTURES / "policy-2-fab.safetensors"), 1), key=len)
+    assert scores == pytest.approx(SCORES, abs=1e-5)
 
 
 @pytest.mark.parametrize("weights", ["shipped", "random", "always waiting"])

@@ -8,47 +8,45 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from graphshop.learn.sparse_weights import BIAS, Round, SparseRounds
 from graphshop.policy.fab_features import FAB
 
 _OUTPUT_LAYERS = ("direct.weight", "priority.weight", "out.weight")
 _MESSAGE_SCALE, _LEAST_OUTPUT_SCALE = 0.2, 0.7
 
-_BIAS = "bias"
 _CROWDED = 2.5  # the density above which more lots make no difference
 
-# What each round adds to a node's vector, after a ReLU. A channel is a weighted sum of `relation.channel` of the
-# senders, or of `own.channel`. The first channels hold the node's own features.
-_ROUNDS: tuple[dict[str, dict[str, dict[str, float]]], ...] = (
+_ROUNDS: tuple[Round, ...] = (
     {
         "segment": {
-            "room_just_before": {_BIAS: _CROWDED, "just_before.density": -1},
-            "room_just_after": {_BIAS: _CROWDED, "just_after.density": -1},
+            "room_just_before": {BIAS: _CROWDED, "just_before.density": -1},
+            "room_just_after": {BIAS: _CROWDED, "just_after.density": -1},
             "density_just_before": {"just_before.density": 1},
             "density_just_after": {"just_after.density": 1},
             "batch_lacks": {"own.before_batch": 1, "batches_with.spare_lots": -10},
         },
         "family": {
-            "one": {_BIAS: 1},
-            "starving": {_BIAS: 1, "own.queue": -1 / 24, "own.down": -0.8, "brings_work.lots": -10 / 24},
+            "one": {BIAS: 1},
+            "starving": {BIAS: 1, "own.queue": -1 / 24, "own.down": -0.8, "brings_work.lots": -10 / 24},
         },
     },
     {
         "segment": {
-            "room_before": {_BIAS: 2 * _CROWDED, "before.density_just_before": -2},
-            "room_after": {_BIAS: 2 * _CROWDED, "after.density_just_after": -2},
-            "feeds_starving": {_BIAS: 4, "needs_work.starving": 1.5, "needs_work.one": -0.5},
-            "queues_ahead": {_BIAS: 4, "comes_next.wait": 1, "comes_next.one": -0.2},
+            "room_before": {BIAS: 2 * _CROWDED, "before.density_just_before": -2},
+            "room_after": {BIAS: 2 * _CROWDED, "after.density_just_after": -2},
+            "feeds_starving": {BIAS: 4, "needs_work.starving": 1.5, "needs_work.one": -0.5},
+            "queues_ahead": {BIAS: 4, "comes_next.wait": 1, "comes_next.one": -0.2},
             "hot_lots": {"batches_with.hot_lots": 4},
         },
     },
 )
 # The first hidden layer of a candidate, from its own features and its product's. The second passes these on.
 _HIDDEN: dict[str, dict[str, float]] = {
-    "product_behind": {_BIAS: 10, "product.x_factor": 10},
+    "product_behind": {BIAS: 10, "product.x_factor": 10},
     "product_far_behind": {"product.x_factor": 20},
-    "long_route": {_BIAS: 2, "product.length": 2},
-    "late": {_BIAS: -1, "lateness": 1},
-    "waited_long": {_BIAS: -1, "waited": 1},
+    "long_route": {BIAS: 2, "product.length": 2},
+    "late": {BIAS: -1, "lateness": 1},
+    "waited_long": {BIAS: -1, "waited": 1},
 }
 # The output layers: what each of the above, and each feature of a candidate, adds to its score.
 _OUTPUTS = {
@@ -92,18 +90,11 @@ _OUTPUTS = {
 def first_weights(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """For a network with these tensors. One without messages leaves the channels that need them at 0."""
     tensors = {name: np.zeros_like(tensor) for name, tensor in like.items()}
-    channels = {kind: list(features) for kind, features in FAB.kinds.items()}
-    for kind in FAB.kinds:
-        tensors[f"embed.{kind}.weight"][:] = np.eye(*tensors[f"embed.{kind}.weight"].shape)
-    tensors["embed.product.bias"][: len(FAB.kinds["product"])] = 1  # its features are from -1 to 1, and a ReLU follows
-    for number, added in enumerate(_ROUNDS):
-        for kind, sums in added.items():
-            for name, terms in sums.items():
-                channels[kind] += [name] * (name not in channels[kind])
-                _set_channel(tensors, f"rounds.{number}", kind, name, terms, channels)
+    rounds = SparseRounds(FAB, _ROUNDS)
+    rounds.write(tensors)
     for unit, terms in enumerate(_HIDDEN.values()):
         _set_hidden_unit(tensors, unit, terms)
-    for layer, names in zip(_OUTPUT_LAYERS, (FAB.candidates, channels["segment"], _HIDDEN), strict=True):
+    for layer, names in zip(_OUTPUT_LAYERS, (FAB.candidates, rounds.channels["segment"], _HIDDEN), strict=True):
         tensors[layer][0, : len(names)] = [_OUTPUTS.get(name, 0) for name in names]
     return tensors
 
@@ -117,34 +108,12 @@ def scales_of(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return scales
 
 
-def _set_channel(
-    tensors: dict[str, np.ndarray],
-    layer: str,
-    kind: str,
-    name: str,
-    terms: dict[str, float],
-    channels: dict[str, list[str]],
-) -> None:
-    row, sources = channels[kind].index(name), {term.partition(".")[0] for term in terms}
-    if any(f"{layer}.{relation}.linear.weight" not in tensors for relation in sources - {_BIAS, "own"}):
-        return
-    for term, weight in terms.items():
-        source, _, channel = term.partition(".")
-        if source == _BIAS:
-            tensors[f"{layer}.{kind}_own.bias"][row] = weight
-        elif source == "own":
-            tensors[f"{layer}.{kind}_own.weight"][row, channels[kind].index(channel)] = weight
-        else:
-            tensors[f"{layer}.{source}.linear.weight"][row, channels[FAB.relations[source][0]].index(channel)] = weight
-
-
 def _set_hidden_unit(tensors: dict[str, np.ndarray], unit: int, terms: dict[str, float]) -> None:
     tensors["hidden.weight"][unit, unit] = 1
     for term, weight in terms.items():
-        if term == _BIAS:
+        if term == BIAS:
             tensors["candidate.bias"][unit] += weight
         elif term in FAB.candidates:
             tensors["candidate.weight"][unit, list(FAB.candidates).index(term)] = weight
         else:
             tensors["links.product.weight"][unit, list(FAB.kinds["product"]).index(term.partition(".")[2])] = weight
-            tensors["candidate.bias"][unit] -= weight  # undoes the 1 that the product's embedding added
