@@ -81,8 +81,8 @@ def test_the_features_keep_the_meaning_that_the_shipped_weights_learned(small_fa
 
 
 def test_a_fabs_policy_of_format_2_still_gives_its_scores(small_fab):
-    _, scores = max(observed(small_fab, read_policy(FIXTURES / "policy-2-fab.safetensors"), 1), key=len)
-    assert scores == pytest.approx(SCORES, abs=1e-5)
+    _, scores = next(observed(small_fab, read_policy(FIXTURES / "policy-2-fab.safetensors"), 1))
+    assert scores == pytest.approx([-0.057815, -0.06237, -0.071506, -0.091999, -0.036313, -0.08446], abs=1e-5)
 
 
 @pytest.mark.parametrize("weights", ["shipped", "random", "always waiting"])
