@@ -97,15 +97,15 @@ def test_no_weights_break_a_rule_of_the_fab_or_bring_it_to_a_standstill(example,
 @pytest.mark.parametrize(
     ("weight", "third", "priority", "ends"),
     [
-        (-1, 30, 10, [110, 110, 210]),
-        (1, 30, 10, [140, 140, 140]),
-        (1, 30, 20, [110, 110, 210]),  # a hot lot does not wait
-        (1, 500, 10, [110, 110, 610]),  # nor does a batch, for a lot that is not yet in the fab
+        (-1, 0, 10, [110, 110, 210]),
+        (1, 0, 10, [120, 120, 120]),
+        (1, 0, 20, [110, 110, 210]),  # a hot lot does not wait
+        (1, 30, 10, [110, 110, 210]),  # nor does a batch, for a lot that is not yet in the fab
     ],
 )
 def test_a_furnace_may_wait_for_a_lot_that_is_near(weight, third, priority, ends):
     route = Step(1, "Wet", Distribution(10)), Step(2, "Furnace", Distribution(100), batch=(50, 75))
-    families = Family("Wet", 3), Family("Furnace", 1)
+    families = Family("Wet", 2), Family("Furnace", 1)
     releases = ("p", 0, priority), ("p", 0, 10), ("p", third, 10)
     assert minutes_of_ends(scoring_by(fills_batch=weight), families, {"p": route}, *releases) == ends
 
