@@ -70,7 +70,7 @@ class Fabs(Curriculum):
         self._by_rules = []
         for case in self._cases:
             rule = open_method("rule:fab", case.fab)
-            self._by_rules.append(case.cost(rule, *case.starts(rule, settings.seed, 1), VALIDATION_SEED))
+            self._by_rules.append(case.cost(rule, case.starts(rule, settings.seed, 1)[0], VALIDATION_SEED))
 
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
         starts = [(case, start) for case, own in zip(self._cases, self._starts, strict=True) for start in own]

@@ -67,7 +67,7 @@ class PlainSteps:
         gradients = torch.autograd.grad(loss, self._weights)
         with torch.no_grad():
             for weight, gradient in zip(self._weights, gradients, strict=True):
-                weight -= learning_rate * gradient
+                weight.sub_(gradient, alpha=learning_rate)
 
     def state(self) -> dict[str, np.ndarray]:
         return {}

@@ -103,7 +103,7 @@ class _Routes:
     def __init__(self, fab: Fab) -> None:
         steps = [step for route in fab.routes.values() for step in route]
         lengths = np.array([len(route) for route in fab.routes.values()])
-        wafers = np.mean([each.wafers for each in (*fab.orders, *fab.initial_lots)])
+        wafers = float(np.mean([order.wafers for order in fab.orders] + [lot.wafers for lot in fab.initial_lots]))
         numbers = {name: number for number, name in enumerate(fab.family)}
         self.family = np.array([numbers[step.family] for step in steps])
         self.tools = np.array([family.tools for family in fab.families])
