@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from torch import nn
 
 from graphshop.dispatch.decision import Rollout
 from graphshop.learn.agent import Agent
 from graphshop.learn.episodes import Sampler
 from graphshop.learn.evolution import AntitheticPair, Costs
-from graphshop.learn.optimiser import Optimiser, Stepper
 from graphshop.learn.settings import Settings
 from graphshop.learn.teacher import Demonstration
 from graphshop.policy.policy_file import PolicyFile
@@ -42,9 +40,6 @@ class Curriculum(ABC):
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
         """The experience of one round."""
         return list(pool.map(self.experience(method, policy), rng.integers(2**62, size=self.tasks_per_round).tolist()))
-
-    def optimiser(self, network: nn.Module, width: int) -> Stepper:
-        return Optimiser(network, width)
 
     @abstractmethod
     def validate(self, policy: PolicyFile) -> float:

@@ -26,7 +26,7 @@ class Sampler:
     def __call__(self, seed: int) -> Episode:
         rollout, random = self.begin(seed), random_state(seed)
         is_stream = isinstance(rollout, Simulation)
-        most = STREAM_DECISIONS if is_stream else len(rollout.situation.problem.ops)
+        most = STREAM_DECISIONS if is_stream else 2 * len(rollout.situation.problem.ops)  # its turn and its machine
         observer, taken, costs = Observer(self.agent, rollout.situation, room=most), list[int](), []
         while rollout.next_decision() and len(taken) < most:
             costs.append(projected_cost(rollout))

@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
-from torch import nn
 
 from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
-from graphshop.learn.fab_evolution import PAIRS, Change, PlainSteps, Trial, orthogonal_changes
 from graphshop.learn.fab_weights import scales_of
 from graphshop.learn.settings import PRESETS, Settings
+from graphshop.learn.sparse_evolution import PAIRS, Change, Trial, both_ways, orthogonal_changes
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
@@ -81,9 +80,6 @@ class Fabs(Curriculum):
         ]
         return list(pool.map(partial(_try_change, policy, self._settings.spread), tasks))
 
-    def optimiser(self, network: nn.Module, width: int) -> PlainSteps:
-        return PlainSteps(network)
-
     def validate(self, policy: PolicyFile) -> float:
         costs = [
             case.cost(policy_method(policy, case.fab), starts[0], VALIDATION_SEED)
@@ -131,8 +127,5 @@ def _case(folder: str, fewest_visits: float) -> _Case:
 def _try_change(policy: PolicyFile, spread: float, task: tuple[Change, _Case, FabState, int]) -> Trial:
     """The change and its opposite meet the same random numbers."""
     change, case, start, seed = task
-    costs = []
-    for step in (spread, -spread):
-        tensors = {name: tensor + step * change[name] for name, tensor in policy.tensors.items()}
-        costs.append(case.cost(policy_method(replace(policy, tensors=tensors), case.fab), start, seed))
+    costs = [case.cost(policy_method(each, case.fab), start, seed) for each in both_ways(policy, change, spread)]
     return Trial(change, float(np.log(costs[1] / costs[0])), 2 * case.visits)

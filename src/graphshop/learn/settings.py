@@ -125,6 +125,8 @@ def _spoken(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+_REAL_SHOPS = Design(features="shop-1", encoder="rgcn", width=32, rounds=4)
+
 # What made each shipped policy, in one stage or two; and the set-up of L2D (Zhang et al. 2020).
 PRESETS = {
     "classic-first": Settings(decisions=2_000_000),
@@ -145,6 +147,26 @@ PRESETS = {
         shops="plant",
         decisions=6_000_000,
         round_size=10_000,
+    ),
+    "shop": Settings(
+        methods=("evolution",),
+        design=_REAL_SHOPS,
+        shops="real",
+        decisions=100_000_000,
+        round_size=120_000,
+        spread=1.0,
+        learning_rate=0.22,
+    ),
+    "large-plant": Settings(
+        methods=("evolution",),
+        design=_REAL_SHOPS,
+        shops="plant",
+        jobs=(150, 700),
+        machines=(16, 50),
+        decisions=130_000_000,
+        round_size=200_000,
+        spread=1.0,
+        learning_rate=0.35,
     ),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
     "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=800, decisions=240_000),

@@ -7,23 +7,19 @@ its own price is high against that, as in bottleneck dynamics (Morton and Pentic
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise, product
-from typing import NamedTuple
 
 import numpy as np
 
+from graphshop.learn.sparse_weights import BIAS, Round, SparseRounds
 from graphshop.policy.shop_features import SHOP
 
-_BIAS = "bias"
-_SHIFT = 4.0  # added before the ReLU and taken away after it, so that a channel can be negative
 _KNOTS = (0.0, 0.15, 0.4, 1.0, 2.5, 8.0)  # a ReLU at each makes a logarithm of straight pieces
 _SLOPES = [np.log((b + 0.15) / (a + 0.15)) / (b - a) for a, b in pairwise(_KNOTS)]
 _BENDS = {f"over_{knot}": (knot, bend) for knot, bend in zip(_KNOTS, np.diff([0, *_SLOPES]), strict=False)}
 _NEVER_NEGATIVE = ("cost", "whole_cost", *_BENDS)
 _OUTPUT_SCALE, _GATE_SCALE, _MESSAGE_SCALE = 0.12, 0.055, 0.1
 
-# What each round adds to a node's vector. A channel is a weighted sum of `relation.channel` of the senders, or of
-# `own.channel`. The first channels hold the node's own features.
-_ROUNDS: tuple[dict[str, dict[str, dict[str, float]]], ...] = (
+_ROUNDS: tuple[Round, ...] = (
     {
         "job": {
             "cost": {f"{relation}.price": 1 for relation in ("serves", "staffs", "equips")}
@@ -55,13 +51,12 @@ _ROUNDS: tuple[dict[str, dict[str, dict[str, float]]], ...] = (
         },
         "machine": {"overload_beyond": {"nears.overload_ahead": 2}},
     },
-    {"job": {name: {"own.whole_cost": 1, _BIAS: -knot} for name, (knot, _) in _BENDS.items()}},
-    {"job": {"log_cost": {_BIAS: -1.5} | {f"own.{name}": bend for name, (_, bend) in _BENDS.items()}}},
+    {"job": {name: {"own.whole_cost": 1, BIAS: -knot} for name, (knot, _) in _BENDS.items()}},
+    {"job": {"log_cost": {BIAS: -1.5} | {f"own.{name}": bend for name, (_, bend) in _BENDS.items()}}},
 )
-_CHANNELS = {
-    kind: [*features, *(name for added in _ROUNDS for name in added.get(kind, ()))]
-    for kind, features in SHOP.kinds.items()
-}
+_SIGNED = {name for added in _ROUNDS for sums in added.values() for name in sums} - {*_NEVER_NEGATIVE}
+_SPARSE = SparseRounds(SHOP, _ROUNDS, _SIGNED)
+_CHANNELS = _SPARSE.channels
 
 # A candidate's score adds up its features, its job's channels, and products of a feature with another feature or with
 # a channel of a linked node. Each product of the two lists in a pair is tuned.
@@ -109,62 +104,39 @@ _FIRST_SCORE: dict[str | tuple[str, str], float] = {
 }
 
 
-class _Weight(NamedTuple):
-    tensor: str
-    place: tuple[int, ...]
-    first: float
-    scale: float = 0.0  # by how much evolution varies it
-
-
 def first_weights(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """For a new network with these tensors. Its hidden layers stay random and unheard, for PPO to use."""
-    tensors = {
-        name: tensor * name.startswith(("candidate", "hidden", "links", "value")) for name, tensor in like.items()
-    }
-    for weight in _weights():
-        if weight.tensor in tensors:
-            tensors[weight.tensor][weight.place] = weight.first
+    """For a new network with these tensors. Its hidden layers stay random, and count only once PPO uses them."""
+    kept = ("candidate", "hidden", "links", "value")
+    tensors = {name: tensor * name.startswith(kept) for name, tensor in like.items()}
+    _SPARSE.write(tensors)
+    for term, tensor, place, _ in _score_terms():
+        tensors[tensor][place] = _FIRST_SCORE.get(term, 0)
     return tensors
 
 
 def scales_of(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """By how much evolution should vary each weight, for the tensors in which it varies any."""
+    tuned = [(tensor, place, scale) for _, tensor, place, scale in _score_terms()]
+    for number, name in enumerate(("cost", "whole_cost")):
+        terms = (term for term in _ROUNDS[number]["job"][name] if not term.startswith("own."))
+        tuned += ((*_SPARSE.place(number, "job", name, term), _MESSAGE_SCALE) for term in terms)
     scales: dict[str, np.ndarray] = {}
-    for weight in _weights():
-        if weight.scale and weight.tensor in like:
-            scales.setdefault(weight.tensor, np.zeros_like(like[weight.tensor]))[weight.place] = weight.scale
+    for tensor, place, scale in tuned:
+        if tensor in like:
+            scales.setdefault(tensor, np.zeros_like(like[tensor]))[place] = scale
     return scales
 
 
-def _weights() -> Iterator[_Weight]:
-    for kind, own in SHOP.kinds.items():
-        yield from (_Weight(f"embed.{kind}.weight", (column, column), 1) for column in range(len(own)))
-    for number, added in enumerate(_ROUNDS):
-        for kind, sums in added.items():
-            for name, terms in sums.items():
-                yield from _channel(f"rounds.{number}", kind, name, terms)
+def _score_terms() -> Iterator[tuple[str | tuple[str, str], str, tuple[int, ...], float]]:
+    """Each with the tensor that holds its weight, the place in it, and its scale."""
     features = list(SHOP.candidates)
     for column, name in enumerate(features):
-        yield _Weight("direct.weight", (0, column), _FIRST_SCORE.get(name, 0), _OUTPUT_SCALE / (1 + (column == 0)))
+        yield name, "direct.weight", (0, column), _OUTPUT_SCALE / (2 if name == "rule_index" else 1)
     for column, name in enumerate(_CHANNELS["job"]):
         if name not in _NEVER_NEGATIVE:
-            yield _Weight("priority.weight", (0, column), _FIRST_SCORE.get(f"job.{name}", 0), 0.7 * _OUTPUT_SCALE)
+            yield f"job.{name}", "priority.weight", (0, column), 0.7 * _OUTPUT_SCALE
     for feature, other in (pair for lists in _PRODUCTS for pair in product(*lists)):
         link, _, name = other.rpartition(".")
-        tensor, names = (f"gates.{link}", _CHANNELS[SHOP.links[link]]) if link else ("gate", features)
+        layer, names = (f"gates.{link}", _CHANNELS[SHOP.links[link]]) if link else ("gate", features)
         scale = _GATE_SCALE * (2 if other == "is_routing" else 1) / (3 if feature == "rule_index" else 1)
-        place = features.index(feature), names.index(name)
-        yield _Weight(f"{tensor}.weight", place, _FIRST_SCORE.get((feature, other), 0), scale)
-
-
-def _channel(layer: str, kind: str, name: str, terms: Mapping[str, float]) -> Iterator[_Weight]:
-    row, shift = _CHANNELS[kind].index(name), _SHIFT * (name not in _NEVER_NEGATIVE)
-    yield _Weight(f"embed.{kind}.bias", (row,), -shift)
-    yield _Weight(f"{layer}.{kind}_own.bias", (row,), shift + terms.get(_BIAS, 0))
-    for term, first in terms.items():
-        source, _, channel = term.partition(".")
-        if source == "own":
-            yield _Weight(f"{layer}.{kind}_own.weight", (row, _CHANNELS[kind].index(channel)), first)
-        elif source != _BIAS:
-            place = row, _CHANNELS[SHOP.relations[source][0]].index(channel)
-            yield _Weight(f"{layer}.{source}.linear.weight", place, first, _MESSAGE_SCALE * (name in _NEVER_NEGATIVE))
+        yield (feature, other), f"{layer}.weight", (features.index(feature), names.index(name)), scale

@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from graphshop.learn import evolution, fab_evolution, imitation, ppo
+from graphshop.learn import evolution, fab_weights, imitation, ppo, shop_weights, sparse_evolution
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.curves import TABLE, Curves
 from graphshop.learn.fab_curriculum import Fabs, refuse_bad_settings
-from graphshop.learn.fab_weights import first_weights
 from graphshop.learn.loading import checked_policy, refuse_unknown_features
+from graphshop.learn.optimiser import Optimiser
+from graphshop.learn.real_shops import RealShops, refuse_bad_design
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
@@ -38,7 +39,7 @@ _LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
     "evolution": (evolution.evolve, evolution.LEARNING_RATE),
     "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
 }
-_FAB_EVOLUTION = fab_evolution.evolve, fab_evolution.LEARNING_RATE
+_SPARSE_EVOLUTION = sparse_evolution.evolve, sparse_evolution.LEARNING_RATE
 
 
 class Report(NamedTuple):
@@ -90,8 +91,9 @@ def train(
                 checkpoint.write(saved)
                 if on_round:
                     on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
-            learn, usual_rate = _FAB_EVOLUTION if settings.fabs else _LEARNERS[method]
-            optimiser = curriculum.optimiser(network, policy.design.width)
+            is_sparse = method == "evolution" and policy.design.typed
+            learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _LEARNERS[method]
+            optimiser = sparse_evolution.PlainSteps(network) if is_sparse else Optimiser(network, policy.design.width)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
@@ -131,13 +133,16 @@ def train(
 def _curriculum(settings: Settings, first: PolicyFile) -> Curriculum:
     if settings.fabs:
         return Fabs(settings, first)
-    return WholeShops(settings) if settings.scenario is None else Streams(settings)
+    if first.design.for_real_shops:
+        return RealShops(settings, first)
+    return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings)
 
 
 def _first_policy(settings: Settings) -> PolicyFile:
     refuse_bad_settings(settings)
     if settings.start_from:
         policy = checked_policy(settings.start_from)
+        refuse_bad_design(settings, policy.design)
         if policy.design.for_fabs != bool(settings.fabs):
             raise InputError(f"{settings.start_from} is trained on {'shops' if settings.fabs else 'a fab'}.")
         if policy.design.live != (settings.scenario is not None):
@@ -145,6 +150,7 @@ def _first_policy(settings: Settings) -> PolicyFile:
                 f"{settings.start_from} is trained {'with' if policy.design.live else 'without'} --scenario."
             )
         return policy
+    refuse_bad_design(settings, settings.design)
     design = settings.design if settings.scenario is None else replace(settings.design, features=LIVE.version)
     if design.live and settings.scenario is None:
         raise InputError(f"The features {design.features} are for live dispatching, so they need a scenario.")
@@ -152,7 +158,9 @@ def _first_policy(settings: Settings) -> PolicyFile:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed % 2**63)
         tensors = tensors_of(new_network(design))
-    return PolicyFile(design, first_weights(tensors) if design.for_fabs else tensors)
+    if design.typed:
+        tensors = (fab_weights if design.for_fabs else shop_weights).first_weights(tensors)
+    return PolicyFile(design, tensors)
 
 
 def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:

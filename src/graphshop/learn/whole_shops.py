@@ -13,19 +13,21 @@ from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
 from graphshop.learn.settings import Settings
 from graphshop.learn.shops import Source, open_source
 from graphshop.learn.teacher import SearchTeacher
-from graphshop.policy.policy_file import PolicyFile
+from graphshop.policy.policy_file import Design, PolicyFile
 
 _VALIDATION_SHOPS = 40
 _EVOLUTION_SHOPS = 1500  # they are used again and again, since making one costs as much as planning it twice
 
 
 class WholeShops(Curriculum):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, design: Design) -> None:
         super().__init__(settings)
-        self._source = source = open_source(settings.shops, settings.objective, settings.jobs, settings.machines)
-        self._begin, self._costs = partial(_planning, source), partial(_costs_of_plans, source)
+        self._source = source = open_source(settings, design)
+        self._begin = partial(_planning, source, design.for_real_shops)
+        self._costs = partial(_costs_of_plans, source)
         shops = [source.draw(VALIDATION_SEED + number) for number in range(_VALIDATION_SHOPS)]
-        self.tasks_per_round = max(2, round(settings.round_size / float(np.mean([len(shop.ops) for shop in shops]))))
+        self._mean_operations = float(np.mean([len(shop.ops) for shop in shops]))
+        self.tasks_per_round = max(2, round(settings.round_size / self._mean_operations))
         self._validation = shops
         self._by_rules = sum(
             min(roll_out(shop, rule).cost.value for rule in every_rule(shop)) for shop in self._validation
@@ -39,8 +41,8 @@ class WholeShops(Curriculum):
         return SearchTeacher(self._source, agent, self._settings.teacher_effort)
 
 
-def _planning(source: Source, seed: int) -> Planning:
-    return Planning(source.draw(seed))
+def _planning(source: Source, non_delay: bool, seed: int) -> Planning:
+    return Planning(source.draw(seed), non_delay=non_delay)
 
 
 @lru_cache(_EVOLUTION_SHOPS)

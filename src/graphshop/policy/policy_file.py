@@ -54,6 +54,11 @@ class Design:
         return self.features.startswith("fab")
 
     @property
+    def for_real_shops(self) -> bool:
+        """Whether it sees people, tools, loads and assemblies."""
+        return self.features.startswith("shop")
+
+    @property
     def typed(self) -> bool:
         """Whether it reads a typed graph of the whole shop or fab."""
         return self.features in SCHEMAS

@@ -1,10 +1,11 @@
-"""Evolution strategies for a few dozen weights, where every run is dear.
+"""Evolution strategies for a sparse network, of which only some weights are tuned.
 
 A round tries changes that are the rows of a Hadamard matrix, each against its opposite. Because they are orthogonal,
 one weight's effect does not blur the estimate of another's, as it does among a few random changes.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
+from graphshop.policy.policy_file import PolicyFile
 
 PAIRS = 32  # in a round
 LEARNING_RATE = 0.45
@@ -43,6 +45,15 @@ def orthogonal_changes(scales: Change, rng: np.random.Generator) -> list[Change]
     ]
 
 
+def both_ways(policy: PolicyFile, change: Change, spread: float) -> list[PolicyFile]:
+    """The policy with the change, and with its opposite."""
+    tensors = policy.tensors
+    return [
+        replace(policy, tensors={**tensors, **{name: tensors[name] + step * change[name] for name in change}})
+        for step in (spread, -spread)
+    ]
+
+
 def evolve(network: nn.Module, trials: Sequence[Trial], settings: Settings, rng: np.random.Generator) -> Iterator[Step]:
     """Follow the changes, each weighted by its gain. Outliers are damped."""
     gains = np.array([trial.gain for trial in trials])
@@ -53,7 +64,7 @@ def evolve(network: nn.Module, trials: Sequence[Trial], settings: Settings, rng:
         for name in trials[0].change
     }
     for _ in range(_PARTS):
-        pull = torch.stack([(weight * upwards[name]).sum() for name, weight in network.named_parameters()]).sum()
+        pull = torch.stack([(network.get_parameter(name) * change).sum() for name, change in upwards.items()]).sum()
         yield Step(-pull, sum(trial.decisions for trial in trials) / _PARTS, {"spread of costs": spread})
 
 
@@ -64,10 +75,11 @@ class PlainSteps:
         self._weights = list(network.parameters())
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
-        gradients = torch.autograd.grad(loss, self._weights)
+        gradients = torch.autograd.grad(loss, self._weights, allow_unused=True)
         with torch.no_grad():
             for weight, gradient in zip(self._weights, gradients, strict=True):
-                weight.sub_(gradient, alpha=learning_rate)
+                if gradient is not None:
+                    weight.sub_(gradient, alpha=learning_rate)
 
     def state(self) -> dict[str, np.ndarray]:
         return {}
