@@ -196,3 +196,9 @@ def test_now_may_have_more_decimals_than_the_file(tmp_path):
 def test_a_broken_json_file_is_refused_with_its_cause(tmp_path, document, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, json.dumps(document), "shop.json")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_named_instances_are_found_whatever_ends_a_line(tmp_path, end):
+    text = end.join(["Some shops", " instance a", " +++", " A shop", " 1 2", " 0 5 1 7", " +++"])
+    assert routes(read(tmp_path, text)) == [[{0: 5}, {1: 7}]]

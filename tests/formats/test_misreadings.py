@@ -149,3 +149,19 @@ def test_like_machines_share_a_large_table_of_changeovers_and_it_is_stored_once(
     (tmp_path / "plan.json").write_text(text := stored.plan_json(Plan(shop, ())))
     assert json.loads(text)["version"] == 2 and text.count("changeovers_from") == 1
     assert read_plan(tmp_path / "plan.json").shop == shop
+
+
+def test_saps_columns_of_units_are_found_by_brackets_in_full_width(read):
+    texts = {file.stem: file.read_text() for file in (EXPORTS / "sap").glob("*.csv")}
+    wide = {name: text.translate({ord("("): 0xFF08, ord(")"): 0xFF09}) for name, text in texts.items()}
+    assert run_times(read(**wide)) == [90, 60, 30, 150]
+
+
+def test_a_word_among_the_copies_of_tools_does_not_leave_one_of_each(read):
+    with pytest.raises(InputError, match='row 2, column "Copies": "about 2"'):
+        read(operations=ONE, tools="Tool,Copies\nJIG,about 2\nVICE,3\n")
+
+
+def test_an_export_that_left_an_empty_file_gets_a_warning(read):
+    (warning,) = read(operations=ONE, employees="", scratch="").warnings
+    assert warning.endswith("employees.csv is empty, and the shop was read without it. Did its export fail?")

@@ -159,3 +159,12 @@ def test_a_damaged_state_is_refused(dispatcher, old, new, tmp_path):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=r"damaged|not JSON"):
         Dispatcher.load(path)
+
+
+@pytest.mark.parametrize("value", [None, float("nan"), float("inf")])
+def test_a_saved_amount_of_work_that_is_no_number_is_refused(tmp_path, value):
+    state = json.loads((Path(__file__).parents[1] / "fixtures" / "dispatcher-1.json").read_text())
+    state["machine_states"][0]["offered"] = value
+    (tmp_path / "state.json").write_text(json.dumps(state))
+    with pytest.raises(InputError, match="is damaged: 'offered' is not a number"):
+        Dispatcher.load(tmp_path / "state.json")

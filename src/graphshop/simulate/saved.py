@@ -61,6 +61,9 @@ def read_saved(path: str | os.PathLike[str]) -> Saved:
             table(kind, len(document[name]), **{field: [row[field] for row in document[name]] for field in fields})
             for name, (kind, fields) in _KEPT.items()
         )
+        for rows, field in ((machine_states, "offered"), (totals, "duration"), (totals, "span"), (totals, "weight")):
+            if not np.isfinite(rows[field]).all():
+                raise ValueError(f"{field!r} is not a number")
         job_states["state"] = np.where(job_states["machine"] == NONE, WAITING, RUNNING)
         policy = None if document["policy"] is None else str(document["policy"])
         state = Saved(

@@ -20,7 +20,7 @@ _CAPTION = "nb of jobs"
 
 def is_benchmark(text: str) -> bool:
     """Whether the text opens like a benchmark rather than like a table."""
-    opening = text[:100_000]
+    opening = text[:100_000].replace("\r", "\n")
     first = next((" ".join(line.tokens).lower() for line in _lines(opening)), "")
     return bool(not first or _SIZES.match(first) or first.startswith(_CAPTION) or _NAMED.search(opening))
 

@@ -90,7 +90,7 @@ def _fits(role: str, table: Table, column: int, reading: Reading) -> bool:
     if role not in _TESTS:
         return True
     cells = [reading.in_english(cell) if isinstance(cell, str) else cell for cell in sample(table.columns[column])]
-    if role == "unit":
+    if role == "unit" or (role == "copies" and cells):
         return any(map(_TESTS[role], cells))
     if role == "complete" and any(is_number(cell) and not is_yes_or_no(cell) for cell in cells):
         return False  # Completed counts pieces, even if most orders have 0 or 1

@@ -85,10 +85,12 @@ def _from_folder(folder: Path, reading: Reading) -> list[Table]:
                 found = _from_file(file, reading)
                 tables += [table for table in found if is_plan(table)] or found  # a plan's other sheets are no input
         except InputError as error:
-            if str(error).endswith("is empty."):
-                reading.note(f"{file} is empty.")
-            else:
+            if not str(error).endswith("is empty."):
                 problems += error.problems
+            elif reading.told(file.stem) or kind_named(file.stem):
+                reading.warn(f"{file} is empty, and the shop was read without it. Did its export fail?")
+            else:
+                reading.note(f"{file} is empty.")
     if problems:
         raise InputError(*problems)
     return tables

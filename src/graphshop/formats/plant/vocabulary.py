@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -169,6 +170,7 @@ def unit_of_cell(text: str) -> Heading | None:
 
 @lru_cache(maxsize=8192)
 def parse_heading(text: str) -> Heading:
+    text = unicodedata.normalize("NFKC", text)  # East Asian keyboards type brackets in full width
     units, whole, pieces = meanings("units"), name_key(text), 1
     if (many := _PER_MANY.search(text)) and (not many[2] or means(many[2], "piece")):
         text, pieces = text.replace(many[0], "/pc"), int(name_key(many[1]))
