@@ -62,7 +62,9 @@ def replays():
         unit = shop.clock.unit
         disturbed = Disturbances(noise=0.3, uptime=200 * unit, repair_time=5 * unit, cancelled=0.02)
         methods = "policy", "rule:pt+winq+sl", *RULES
-        found[name] = [digest(replay(shop, method=m, disturbances=d)) for m in methods for d in (None, disturbed)]
+        found[name] = [
+            digest(replay(shop, method=m, policy="live-1", disturbances=d)) for m in methods for d in (None, disturbed)
+        ]
     return found
 
 

@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from graphshop import InputError, generate_shop, solve
-from graphshop.learn import Design, Settings, load_policy, train
-from graphshop.learn.agent import Agent
+from graphshop.dispatch.rules import Rule
+from graphshop.learn import Design, Settings, train
+from graphshop.learn.agent import Agent, Observer
+from graphshop.policy.compiled import compiled_policy
+from graphshop.policy.policy_file import read_policy
 from graphshop.simulate import compare, read_scenario, replay
+from graphshop.simulate.comparison import Runner
+from graphshop.simulate.streams import Arrivals
 
 
 @pytest.fixture
@@ -17,34 +22,103 @@ def one_machine(tmp_path):
     return str(path)
 
 
-@pytest.mark.parametrize("method", ["ppo", "imitation"])
-def test_training_from_random_weights_comes_near_the_best_rule_of_a_known_case(method, one_machine, tmp_path):
-    settings = Settings(
-        methods=(method,),
-        scenario=one_machine,
-        decisions=24_000,
-        round_size=3000,
-        teacher_effort=2,
-        gae_lambda=0.5,
-        design=Design(rounds=1),
-    )
+WAYS = {
+    "ppo": {"methods": ("ppo",)},
+    "ppo with rollouts": {"methods": ("ppo",), "rollouts": 3, "learning_rate": 2e-3},
+    "imitation": {"teacher_effort": 2},
+    "imitation of a policy": {"teacher": "live-1", "decisions": 6000},
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_training_from_random_weights_comes_near_the_best_rule_of_a_known_case(way, one_machine, tmp_path):
+    usual = Settings(scenario=one_machine, decisions=24_000, round_size=3000, gae_lambda=0.5, design=Design(rounds=1))
+    settings = replace(usual, **WAYS[way])
     train(settings, out := tmp_path / "own.safetensors", workers=1)
     outcomes = compare(read_scenario(one_machine), ["policy", "rule:wspt", "rule:fifo"], policy=out, replications=3)
     own, best, fifo = (outcome.estimate().mean for outcome in outcomes)
     assert own < 1.1 * best < 0.7 * fifo
 
 
-def test_pytorch_and_the_compiled_network_dispatch_alike():
-    shop = generate_shop("plant", jobs=12, machines=5)
-    asked = []
+def test_a_resumed_run_keeps_its_critic(one_machine, tmp_path):
+    settings = Settings(
+        methods=("ppo",), scenario=one_machine, start_from="live", rollouts=2, decisions=8000, round_size=2000
+    )
 
-    class InPyTorch(Agent):
-        def logits(self, observations, scratch):
-            asked.append(True)
-            return self.network(observations, np.zeros(1, np.int64))[0][0].detach().numpy()
+    def interrupt(report):
+        assert report.decisions < settings.decisions
+        raise KeyboardInterrupt
 
-    assert replay(shop, policy=InPyTorch(load_policy("live").file)).tasks == replay(shop).tasks
-    assert len(asked) > 10
+    train(settings, whole := tmp_path / "whole.safetensors", workers=1)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, parts := tmp_path / "parts.safetensors", workers=1, on_round=interrupt)
+    train(settings, parts, workers=1, resume=True)
+    np.testing.assert_equal(read_policy(parts).tensors, read_policy(whole).tensors)
+
+
+def test_a_run_begun_on_the_older_features_is_resumed_on_them(one_machine, tmp_path):
+    settings = Settings(methods=("ppo",), scenario=one_machine, decisions=200, round_size=2000)
+    train(replace(settings, design=Design(features="live-1")), out := tmp_path / "own.safetensors", workers=1)
+    train(settings, out, workers=1, resume=True)
+    assert read_policy(out).design.features == "live-1"
+
+
+def test_pauses_change_nothing_in_a_simulation():
+    scenario = read_scenario("flexible").with_jobs(1500)  # more than one batch of jobs
+    whole, paused = (Runner(Arrivals(scenario), scenario.disturbances).simulation(3) for _ in range(2))
+    Rule("cr").run(whole)
+    until = 0
+    while not paused.is_over:
+        paused.pause_at(until := until + 997)
+        Rule("cr").run(paused)
+        assert paused.is_over or paused.situation.totals["now"][0] == until
+    assert paused.measures() == whole.measures()
+
+
+@pytest.mark.parametrize("name", ["live", "live-1"])
+def test_pytorch_and_the_compiled_network_give_the_same_logits(name):
+    """The weights are disturbed, so that every layer counts, whatever training made of it."""
+    file, rng = read_policy(name), np.random.default_rng(0)
+    tensors = {key: each + rng.normal(0, 0.1, each.shape).astype("f4") for key, each in file.tensors.items()}
+    agent, scenario = Agent(replace(file, tensors=tensors)), read_scenario("flexible").with_jobs(60)
+    simulation = Runner(Arrivals(scenario), scenario.disturbances).simulation(0)
+    scoring = compiled_policy(agent.file).scoring(simulation.situation)
+    observer, compiled = Observer(agent, simulation.situation, room=600), []
+    while simulation.next_decision():
+        observer.observe(simulation.situation)
+        observer.keep()
+        compiled.append(scoring(simulation.situation).copy())
+        simulation.take(0)
+    logits, _ = agent.network(observer.kept, np.arange(len(compiled)))
+    assert len(compiled) > 100
+    for ours, theirs in zip(compiled, logits.detach().numpy(), strict=True):
+        np.testing.assert_allclose(ours, theirs[: len(ours)], rtol=1e-4, atol=1e-3)
+
+
+def test_the_default_policy_does_not_depend_on_where_the_clock_starts():
+    shop = Arrivals(read_scenario("arrivals").with_jobs(150)).shop(0)
+
+    def starts(policy, shift):
+        jobs = [replace(job, release=job.release + shift, due=job.due + shift) for job in shop.jobs]
+        tasks = replay(replace(shop, jobs=jobs), policy=policy).tasks
+        return {(task.job, task.step): task.start - shift for task in tasks}
+
+    assert starts(None, 0) == starts(None, 1_000_000)
+    assert starts("live-1", 0) != starts("live-1", 1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"teacher": "classic"}, "not a policy for live dispatching"),
+        ({"teacher": "live", "scenario": None}, "for imitation on a scenario"),
+        ({"rollouts": 4}, "are for PPO"),
+        ({"methods": ("ppo",), "temperature": 2}, "several rollouts"),
+    ],
+)
+def test_settings_that_would_have_no_effect_are_refused(given, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train(Settings(**{"scenario": "arrivals", **given}), tmp_path / "own.safetensors")
 
 
 def test_a_policy_for_the_other_kind_of_dispatching_is_refused(tmp_path):

@@ -12,7 +12,7 @@ from graphshop import InputError, check, generate_shop, read_shop, solve, write_
 from graphshop.cli.main import app
 from graphshop.dispatch.planning import Planning
 from graphshop.engine.build import build_problem
-from graphshop.learn import PRESETS, Design, Settings, load_policy, train
+from graphshop.learn import PRESETS, Design, Settings, group_ppo, load_policy, train
 from graphshop.learn.ppo import advantages
 from graphshop.policy.policy_file import read_policy
 
@@ -30,7 +30,19 @@ def test_advantages_are_those_worked_by_hand():
     assert advantages(rewards, values, 1.0) == pytest.approx([2.5, 1.0, 1.0])
 
 
-@pytest.mark.parametrize("method", ["ppo", "imitation"])
+def test_a_cost_that_all_rollouts_share_leaves_their_advantages_alone():
+    costs, luck = np.array([[1.0, 4.0], [3.0, 0.0]]), np.array([100.0, -7.0])
+    found = group_ppo.advantages(costs + luck, 0.5)
+    assert found / found[1, 1] == pytest.approx(np.array([[0, -1], [0, 1]]))  # 1 - 2 / 2, and -2
+    assert found[1, 1] > 0
+    assert group_ppo.advantages(1000 * costs, 0.5) == pytest.approx(found)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [{"methods": ("ppo",)}, {"methods": ("ppo",), "rollouts": 4, "learning_rate": 2e-3}, {"methods": ("imitation",)}],
+    ids=["ppo", "ppo with rollouts", "imitation"],
+)
 @pytest.mark.parametrize(
     ("routes", "best"),
     [
@@ -38,12 +50,12 @@ def test_advantages_are_those_worked_by_hand():
         (([(0, 6), (1, 20)], [(0, 2)]), 26),  # here the long one does; else 28
     ],
 )
-def test_training_learns_a_toy_shop_whose_best_action_is_known(tmp_path, method, routes, best):
+def test_training_learns_a_toy_shop_whose_best_action_is_known(tmp_path, way, routes, best):
     shop, out = classic(*routes), tmp_path / "toy.safetensors"
     (tmp_path / "shops").mkdir()
     write_shop(shop, tmp_path / "shops" / "toy.txt")
     train(
-        Settings(methods=(method,), shops=str(tmp_path / "shops"), decisions=400, round_size=100, batch=16),
+        Settings(shops=str(tmp_path / "shops"), decisions=400, round_size=100, batch=16, **way),
         out,
         workers=1,
     )

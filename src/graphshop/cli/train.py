@@ -43,9 +43,14 @@ def train(
     rounds: Annotated[int | None, Option(help="Rounds of message passing (3).")] = None,
     start_from: Annotated[str | None, Option(help="A policy to go on training: a file or a shipped name.")] = None,
     learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
+    teacher: Annotated[str | None, Option(help="Live: a policy to imitate, in place of a tuned formula.")] = None,
     teacher_effort: Annotated[
         int | None, Option(help="Iterations of search for each operation; live, generations of tuning.")
     ] = None,
+    rollouts: Annotated[
+        int | None, Option(help="For PPO: so many of each case are each other's baseline. Use 4 on a good policy.")
+    ] = None,
+    temperature: Annotated[float | None, Option(help="At which those rollouts draw their decisions (1).")] = None,
     seed: Annotated[
         list[int] | None, Option(help="Repeat it to train one policy for each seed, and get their mean score.")
     ] = None,
@@ -81,7 +86,10 @@ def train(
             decisions=decisions,
             start_from=start_from,
             learning_rate=learning_rate,
+            teacher=teacher,
             teacher_effort=teacher_effort,
+            rollouts=rollouts,
+            temperature=temperature,
         ),
     )
     running = {"workers": workers, "cluster": cluster}

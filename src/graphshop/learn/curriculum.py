@@ -10,6 +10,7 @@ from graphshop.dispatch.decision import Rollout
 from graphshop.learn.agent import Agent
 from graphshop.learn.episodes import Sampler
 from graphshop.learn.evolution import AntitheticPair, Costs
+from graphshop.learn.rollouts import Group, PlanRollouts
 from graphshop.learn.settings import Settings
 from graphshop.learn.teacher import Demonstration
 from graphshop.policy.policy_file import PolicyFile
@@ -32,18 +33,24 @@ class Curriculum(ABC):
         return iter(())
 
     def experience(self, method: str, policy: PolicyFile) -> Callable[[int], Any]:
-        """A task for the workers: from a seed to a `Demonstration`, an `Episode` or a `Perturbation`."""
+        """A task for the workers: from a seed to a `Demonstration`, an `Episode`, a `Group` or a `Perturbation`."""
         if method == "evolution":
             return AntitheticPair(policy, self._settings.spread, self._costs)
-        return Sampler(self._begin, Agent(policy)) if method == "ppo" else self._teacher(Agent(policy))
+        if method == "imitation":
+            return self._teacher(Agent(policy))
+        return self._rollouts(Agent(policy)) if self._settings.rollouts > 1 else Sampler(self._begin, Agent(policy))
 
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
         """The experience of one round."""
-        return list(pool.map(self.experience(method, policy), rng.integers(2**62, size=self.tasks_per_round).tolist()))
+        tasks = max(1, self.tasks_per_round // self._settings.rollouts) if method == "ppo" else self.tasks_per_round
+        return list(pool.map(self.experience(method, policy), rng.integers(2**62, size=tasks).tolist()))
 
     @abstractmethod
     def validate(self, policy: PolicyFile) -> float:
         """The greedy policy's cost over the best rule's, on cases that take no part in training."""
+
+    def _rollouts(self, agent: Agent) -> Callable[[int], Group]:
+        return PlanRollouts(self._begin, agent, self._settings)
 
     @abstractmethod
     def _teacher(self, agent: Agent) -> Callable[[int], Demonstration]: ...

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -10,12 +10,20 @@ from torch import nn
 
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
-from graphshop.policy.policy_file import PolicyFile
 
 LEARNING_RATE = 2e-3
 
 # From policies and the seed of a case to each policy's cost on it, and the number of decisions that they took.
-Costs = Callable[[Sequence[PolicyFile], int], tuple[list[float], int]]
+Costs = Callable[[Sequence[Any], int], tuple[list[float], int]]
+
+
+class Evolvable(Protocol):
+    """A dataclass that holds weights by name, as a `PolicyFile` does."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def tensors(self) -> Mapping[str, np.ndarray]: ...
 
 
 class Perturbation(NamedTuple):
@@ -28,7 +36,7 @@ class Perturbation(NamedTuple):
 class AntitheticPair:
     """A random change of all weights against its opposite, on one case."""
 
-    policy: PolicyFile
+    policy: Evolvable
     spread: float
     costs: Costs
 

@@ -4,7 +4,7 @@ import os
 
 from graphshop.learn.agent import Agent, network_of
 from graphshop.learn.whole_graph import WHOLE
-from graphshop.policy.features import LIVE, PLANNING
+from graphshop.policy.features import LIVE_VERSIONS, PLANNING
 from graphshop.policy.policy_file import Design, PolicyFile, read_policy
 from graphshop.policy.schemas import SCHEMAS
 from graphshop.runtime.errors import InputError
@@ -26,5 +26,5 @@ def checked_policy(source: str | os.PathLike[str]) -> PolicyFile:
 
 
 def refuse_unknown_features(design: Design, source: object) -> None:
-    if design.features not in (known := (PLANNING.version, WHOLE, LIVE.version, *SCHEMAS)):
+    if design.features not in (known := (PLANNING.version, WHOLE, *LIVE_VERSIONS, *SCHEMAS)):
         raise InputError(f"{source} reads the features {design.features}; this graphshop has {', '.join(known)}.")

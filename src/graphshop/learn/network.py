@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from graphshop.gnn import GAT, GCN, GIN, SAGE, Graph, Mean, MessagePassing, Relation, Relational
 from graphshop.gnn.layers.relational import Relay
-from graphshop.policy.graph_view import MAX_CANDIDATES, MAX_FEATURES, MAX_MACHINES, MAX_OPS
+from graphshop.policy.graph_view import MAX_CANDIDATES, MAX_FEATURES, MAX_MACHINES, MAX_OPS, OUTLOOK_FEATURES
 from graphshop.policy.network import HEADS
 from graphshop.policy.policy_file import Design
 
@@ -115,11 +115,15 @@ class PolicyNetwork(nn.Module):
         self.rounds = nn.ModuleList(Round(design) for _ in range(design.rounds))
         self.readout = Mean()
         self.score, self.value = head(design.width, design.width), head(design.width, design.width)
+        self.embed_outlook = nn.Linear(OUTLOOK_FEATURES, design.width, bias=False) if design.has_outlook else None
 
     def forward(self, views: np.ndarray, picks: np.ndarray) -> tuple[Tensor, Tensor]:
         """For each of views[picks], MAX_CANDIDATES logits and a value."""
         batch = collate(views, picks)
         x = {"op": self.embed_ops(batch.x["op"]).relu_(), "machine": self.embed_machines(batch.x["machine"]).relu_()}
+        if self.embed_outlook:
+            outlook = self.embed_outlook(torch.from_numpy(views["outlook"][picks])[batch.is_candidate])
+            x["op"] = x["op"].index_add(0, torch.arange(len(outlook)), outlook)
         for number, layer in enumerate(self.rounds, start=1):
             x = cast(Round, layer).step(x, batch, last=number == len(self.rounds))
         value = self.value(self.readout(x["machine"], batch.graph.relation(WITHIN)))

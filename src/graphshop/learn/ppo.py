@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.signal import lfilter
-from torch import nn
+from torch import Tensor, nn
 
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step, batches
@@ -23,8 +23,18 @@ class Episode(NamedTuple):
 
 def advantages(rewards: np.ndarray, values: np.ndarray, gae_lambda: float) -> np.ndarray:
     """Generalised advantage estimates for one whole episode."""
-    td_errors = rewards + np.append(values[1:], 0.0) - values
-    return lfilter([1.0], [1.0, -gae_lambda], td_errors[::-1])[::-1]
+    return discounted_sums(rewards + np.append(values[1:], 0.0) - values, gae_lambda)
+
+
+def discounted_sums(terms: np.ndarray, discount: float) -> np.ndarray:
+    """From each term to the last, along the last axis."""
+    return lfilter([1.0], [1.0, -discount], terms[..., ::-1])[..., ::-1]
+
+
+def clipped_gains(ratio: Tensor, advantage: Tensor, clip: float) -> tuple[Tensor, float]:
+    """PPO's objective for each decision, and the share of the ratios that were clipped."""
+    clipped = ratio.clamp(1 - clip, 1 + clip)
+    return torch.minimum(ratio * advantage, clipped * advantage), (ratio != clipped).float().mean().item()
 
 
 def reinforce(
@@ -50,15 +60,14 @@ def reinforce(
             logits, value = network(seen, picks)
             log_chances = logits.log_softmax(1)
             ratio = (log_chances.gather(1, taken[picks]).squeeze(1) - before[picks]).exp()
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            gain = torch.minimum(ratio * advantage[picks], clipped * advantage[picks]).mean()
+            gains, clipped = clipped_gains(ratio, advantage[picks], settings.clip)
             value_loss = nn.functional.smooth_l1_loss(value, returns[picks])
             entropy = -(log_chances.exp() * log_chances).sum(1).mean()
-            loss = -gain + settings.value_weight * value_loss - settings.entropy_weight * entropy
+            loss = -gains.mean() + settings.value_weight * value_loss - settings.entropy_weight * entropy
             measures = {
                 "return": mean_return,
                 "value loss": value_loss.item(),
                 "entropy": entropy.item(),
-                "clipped": (ratio != clipped).float().mean().item(),
+                "clipped": clipped,
             }
             yield Step(loss, len(picks) / settings.epochs, measures)

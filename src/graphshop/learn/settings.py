@@ -24,6 +24,8 @@ _ABOVE_ZERO = {  # and at most so much
     "tolerance": 10**9,
     "spread": 10**6,
     "clip": 10**9,
+    "rollouts": 1000,
+    "temperature": 10**6,
 }
 _ZERO_OR_MORE = ("seed", "value_weight", "entropy_weight")
 _MOST_JOBS = 5_000
@@ -57,6 +59,7 @@ class Settings:
 
     # Imitation
     teacher_effort: int | None = None  # iterations of search for each operation; live, generations of tuning
+    teacher: str | None = None  # live: a policy to imitate, in place of a tuned formula
     tolerance: float = 0.5  # a candidate that costs this many mean operations is e times less likely in the label
 
     # Evolution
@@ -68,6 +71,8 @@ class Settings:
     gae_lambda: float = 0.95
     value_weight: float = 0.5
     entropy_weight: float = 0.01
+    rollouts: int = 1  # of each case; with more than one, they are each other's baseline, in place of a learned value
+    temperature: float = 1.0  # at which those rollouts draw their decisions
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -100,9 +105,15 @@ class Settings:
                 yield f"The range of {name} must lie within 1 to {_MOST_JOBS:,}, and not end below its start."
         if not 0 <= self.gae_lambda <= 1:
             yield f"The GAE lambda must be from 0 to 1, not {self.gae_lambda}."
-        for name in ("shops", "scenario", "start_from"):
+        for name in ("shops", "scenario", "start_from", "teacher"):
             if (value := getattr(self, name)) is not None and not value.strip():
                 yield f"The setting {name} is empty."
+        if self.teacher and (self.scenario is None or self.teacher_effort or "imitation" not in self.methods):
+            yield "A teacher is for imitation on a scenario, and takes no teacher effort."
+        if self.rollouts > 1 and "ppo" not in self.methods:
+            yield "Several rollouts are for PPO. Add it to the methods."
+        if self.temperature != 1 and self.rollouts == 1:
+            yield "A temperature is for PPO with several rollouts."
 
 
 def _plain(value: Any) -> Any:
@@ -170,6 +181,20 @@ PRESETS = {
     ),
     "ppo": Settings(methods=("ppo",), shops="classic", jobs=(10, 25), machines=(8, 15), decisions=600_000),
     "live": Settings(scenario="mixed", design=Design(rounds=2), teacher_effort=800, decisions=240_000),
+    "live-first": Settings(
+        scenario="mixed", design=Design(rounds=1), teacher="live-1", tolerance=2.0, decisions=300_000, batch=256
+    ),
+    "live-ppo": Settings(
+        methods=("ppo",),
+        start_from="live-first.safetensors",
+        scenario="mixed",
+        decisions=7_000_000,
+        rollouts=4,
+        gae_lambda=0.92,
+        entropy_weight=0.03,
+        learning_rate=4e-4,
+        batch=2048,
+    ),
     "fab": Settings(
         methods=("evolution",),
         design=Design(features="fab-1", encoder="rgcn", width=16, rounds=2),

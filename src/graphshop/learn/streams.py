@@ -2,30 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from graphshop.dispatch.rules import Rule
 from graphshop.dispatch.scorer import Scorer
 from graphshop.learn.agent import Agent, fastest_scorer
+from graphshop.learn.critic import Critic
 from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
 from graphshop.learn.episodes import STREAM_DECISIONS
-from graphshop.learn.formula import FormulaTeacher, first_weights, stream_cost, tune
+from graphshop.learn.formula import REGRET_OF_A_POINT, Formula, first_weights, tune
+from graphshop.learn.loading import checked_policy
 from graphshop.learn.scenarios import runners_for
 from graphshop.learn.settings import Settings
-from graphshop.policy.policy_file import PolicyFile
+from graphshop.learn.stream_rollouts import StreamRollouts
+from graphshop.learn.stream_teacher import StreamTeacher
+from graphshop.policy.policy_file import Design, PolicyFile
+from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.simulate.comparison import Runner
-from graphshop.simulate.simulation import Simulation
+from graphshop.simulate.simulation import Measures, Simulation
 
 _VALIDATION_STREAMS = 16
 _FORMULA_GENERATIONS = 200
+_REGRET_OF_A_LOGIT = Settings().tolerance  # so that by default the labels are the teacher's own chances
 _LIVE_RULES = [Rule(name, look_ahead, 1.0) for name in ("atcs", "covert") for look_ahead in (2.0, 4.0, 8.0)]
 
 
 class Streams(Curriculum):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, design: Design) -> None:
         super().__init__(settings)
+        self._design = design
+        if settings.teacher:
+            if not (teacher := checked_policy(settings.teacher)).design.live:
+                raise InputError(f"The teacher {settings.teacher} is not a policy for live dispatching.")
+            self._imitated: tuple[Scorer, float] = fastest_scorer(teacher), _REGRET_OF_A_LOGIT
         assert settings.scenario is not None
         self._runners = runners = runners_for(settings.scenario)
         self._begin, self._costs = partial(_simulation, runners), partial(_costs_of_streams, runners)
@@ -33,24 +45,41 @@ class Streams(Curriculum):
         self._by_rules = min(map(self._validation_costs, _LIVE_RULES), key=lambda costs: np.log(costs).sum())
 
     def prepare(self, method: str, kept: dict[str, np.ndarray], pool: Workers) -> Iterator[float]:
-        if method == "imitation":
+        if method == "imitation" and not self._settings.teacher:
             seed, generations = self._settings.seed, self._settings.teacher_effort or _FORMULA_GENERATIONS
-            if not kept:
+            if "weights" not in kept:
                 kept.update(weights=first_weights(np.random.default_rng(seed)), generation=np.zeros(1, np.int64))
-            yield from (done / generations for done in tune(kept, self._runners, generations, seed, pool))
-            self._formula = kept["weights"]
+            by_clock = not self._design.has_outlook
+            yield from (
+                done / generations for done in tune(kept, self._costs, generations, seed, pool, by_clock=by_clock)
+            )
+            self._imitated = Formula({"weights": kept["weights"]}, by_clock), REGRET_OF_A_POINT
+        elif method == "ppo" and self._settings.rollouts > 1:
+            self._critic = Critic(kept, self._settings.seed, self._settings.gae_lambda)
+
+    def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
+        experience = super().gather(method, policy, pool, rng)
+        return self._critic.judge(experience, rng) if method == "ppo" and self._settings.rollouts > 1 else experience
 
     def validate(self, policy: PolicyFile) -> float:
         streams = _VALIDATION_STREAMS if policy.design.compiled else 1  # PyTorch takes a millisecond a decision
         ratios = self._validation_costs(fastest_scorer(policy), streams) / self._by_rules[:streams]
         return float(np.exp(np.log(ratios).mean()))
 
-    def _teacher(self, agent: Agent) -> FormulaTeacher:
-        return FormulaTeacher(self._begin, agent, self._formula)
+    def _rollouts(self, agent: Agent) -> StreamRollouts:
+        return StreamRollouts(partial(_simulation, self._runners), agent, self._settings)
+
+    def _teacher(self, agent: Agent) -> StreamTeacher:
+        return StreamTeacher(self._begin, agent, *self._imitated)
 
     def _validation_costs(self, scorer: Scorer, streams: int = _VALIDATION_STREAMS) -> np.ndarray:
         runs = (self._runners[at % len(self._runners)]((scorer, VALIDATION_SEED + at)) for at in range(streams))
-        return np.array([stream_cost(run) for run in runs])
+        return np.array([_stream_cost(run) for run in runs])
+
+
+def _stream_cost(run: Measures) -> float:
+    """A little flow time keeps ratios finite, and gives a slope where no job is late."""
+    return run.tardiness + 0.01 * run.flow_time + 1e-9
 
 
 def _simulation(runners: Sequence[Runner], seed: int) -> Simulation:
@@ -59,10 +88,13 @@ def _simulation(runners: Sequence[Runner], seed: int) -> Simulation:
     return simulation
 
 
-def _costs_of_streams(runners: Sequence[Runner], policies: Sequence[PolicyFile], seed: int) -> tuple[list[float], int]:
+def _costs_of_streams(
+    runners: Sequence[Runner], policies: Sequence[PolicyFile | Scorer], seed: int
+) -> tuple[list[float], int]:
     costs, decisions = [], 0
     for policy in policies:
-        fastest_scorer(policy).run(simulation := _simulation(runners, seed))
-        costs.append(stream_cost(simulation.measures()))
+        scorer = policy if isinstance(policy, Scorer) else fastest_scorer(policy)
+        scorer.run(simulation := _simulation(runners, seed))
+        costs.append(_stream_cost(simulation.measures()))
         decisions += int(simulation.world.statistics["started"][0])
     return costs, decisions

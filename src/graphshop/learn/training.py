@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from graphshop.learn import evolution, fab_weights, imitation, ppo, shop_weights, sparse_evolution
+from graphshop.learn import evolution, fab_weights, group_ppo, imitation, ppo, shop_weights, sparse_evolution
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
@@ -25,7 +25,7 @@ from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
 from graphshop.learn.whole_shops import WholeShops
-from graphshop.policy.features import LIVE
+from graphshop.policy.features import LIVE, LIVE_2
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
@@ -40,6 +40,7 @@ _LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
     "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
 }
 _SPARSE_EVOLUTION = sparse_evolution.evolve, sparse_evolution.LEARNING_RATE
+_GROUP_PPO = group_ppo.reinforce, group_ppo.LEARNING_RATE
 
 
 class Report(NamedTuple):
@@ -78,8 +79,10 @@ def train(
 ) -> float:
     """Train a policy and write it to `out`. Return its cost over the best rule's, on the validation cases."""
     refuse_bad_out(out, resume=resume)
-    policy, saved = _first_policy(settings), checkpoint_path(out)
-    checkpoint = _checkpoint(settings, policy, saved, resume=resume)
+    saved = checkpoint_path(out)
+    resumed = read_checkpoint(saved) if resume else None
+    policy = _first_policy(settings, resumed)
+    checkpoint = _checkpoint(settings, policy, saved, resumed)
     curriculum = _curriculum(settings, policy)
     network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, Curves(saved.parent, settings.seed, resume=resume) as curves:
@@ -92,7 +95,8 @@ def train(
                 if on_round:
                     on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
             is_sparse = method == "evolution" and policy.design.typed
-            learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _LEARNERS[method]
+            is_grouped = method == "ppo" and settings.rollouts > 1
+            learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _GROUP_PPO if is_grouped else _LEARNERS[method]
             optimiser = sparse_evolution.PlainSteps(network) if is_sparse else Optimiser(network, policy.design.width)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
@@ -135,10 +139,10 @@ def _curriculum(settings: Settings, first: PolicyFile) -> Curriculum:
         return Fabs(settings, first)
     if first.design.for_real_shops:
         return RealShops(settings, first)
-    return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings)
+    return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings, first.design)
 
 
-def _first_policy(settings: Settings) -> PolicyFile:
+def _first_policy(settings: Settings, resumed: Checkpoint | None) -> PolicyFile:
     refuse_bad_settings(settings)
     if settings.start_from:
         policy = checked_policy(settings.start_from)
@@ -151,7 +155,9 @@ def _first_policy(settings: Settings) -> PolicyFile:
             )
         return policy
     refuse_bad_design(settings, settings.design)
-    design = settings.design if settings.scenario is None else replace(settings.design, features=LIVE.version)
+    design = settings.design
+    if settings.scenario is not None and not design.live:
+        design = replace(design, features=LIVE.version if resumed and _reads_live_1(resumed) else LIVE_2.version)
     if design.live and settings.scenario is None:
         raise InputError(f"The features {design.features} are for live dispatching, so they need a scenario.")
     refuse_unknown_features(design, "The design")
@@ -163,11 +169,14 @@ def _first_policy(settings: Settings) -> PolicyFile:
     return PolicyFile(design, tensors)
 
 
-def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, *, resume: bool) -> Checkpoint:
+def _reads_live_1(checkpoint: Checkpoint) -> bool:
+    return "embed_outlook.weight" not in checkpoint.network
+
+
+def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, checkpoint: Checkpoint | None) -> Checkpoint:
     asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
-    if not resume:
+    if checkpoint is None:
         return Checkpoint(asked, dict(policy.tensors))
-    checkpoint = read_checkpoint(path)
     if changed := [name for name, value in checkpoint.settings.items() if asked.get(name) != value]:
         raise InputError(
             *(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed)

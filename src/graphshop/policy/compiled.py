@@ -8,7 +8,7 @@ import numpy as np
 from graphshop.dispatch.decision import Rollout
 from graphshop.dispatch.scorer import Advance, CompiledScorer, Scorer, Scoring, score
 from graphshop.engine.problem import Problem
-from graphshop.policy.features import LIVE, PLANNING
+from graphshop.policy.features import LIVE_VERSIONS, PLANNING
 from graphshop.policy.graph_view import VIEW, observe
 from graphshop.policy.network import Scratch, empty_scratch, forward, pack
 from graphshop.policy.policy_file import Design, PolicyFile, read_policy
@@ -28,7 +28,7 @@ class NetworkParameters(NamedTuple):
 class CompiledPolicy(CompiledScorer):
     def __init__(self, file: PolicyFile) -> None:
         self.design = design = file.design
-        if design.features not in (PLANNING.version, LIVE.version) or not design.compiled:
+        if design.features not in (PLANNING.version, *LIVE_VERSIONS) or not design.compiled:
             raise InputError(
                 f"This policy ({design.encoder} on {design.features}) has no compiled form. "
                 "Open it with graphshop.learn.load_policy."
@@ -72,7 +72,7 @@ def viewer_for(design: Design, situation: Any) -> Any:
     if design.live:
         from graphshop.policy.live_view import live_viewer
 
-        return live_viewer()
+        return live_viewer(situation, has_outlook=design.has_outlook)
     from graphshop.policy.planning_view import planning_viewer
 
     return planning_viewer(situation.problem)

@@ -13,6 +13,7 @@ class FeatureList(NamedTuple):
     version: str
     operations: Mapping[str, str]  # each name, and what it means
     machines: Mapping[str, str]
+    outlook: Mapping[str, str] = {}  # further features of the candidates
 
 
 def columns(kind: str, names: Mapping[str, Any]) -> Any:
@@ -136,3 +137,33 @@ LIVE = FeatureList(
         "running_weight": "the logarithm of the weight of the job that it runs",
     },
 )
+
+_RELATIVE_LOAD = {"utilisation": "the work that the machine has been offered so far, against the busiest machine's"}
+
+# Nothing here depends on where the clock starts, as the utilisation of "live-1" does. An arrival is the next step of a
+# job that is running elsewhere, and it is pressing as far as it would go before the candidate.
+LIVE_2 = FeatureList(
+    "live-2",
+    operations={**LIVE.operations, **_RELATIVE_LOAD},
+    machines={**LIVE.machines, **_RELATIVE_LOAD},
+    outlook={
+        "delays_arrivals": "how long pressing arrivals at this machine would wait for it to end",
+        "pressing_arrivals": "the urgency of those that come while it runs",
+        "ends_with_arrival": "the urgency of those that come just before it ends, and so could go next",
+        "next_arrivals": "the work that arrives at the machine of its next step before it, or soon after",
+        "next_fed": "how far arrivals keep that machine from running out of work",
+        "next_filled": "the idle time of that machine that its next step would fill",
+        "next_extra_wait": "how much longer pressing arrivals make it wait there, by its urgency",
+        "just_in_time": "its urgency, if it would get there just in time to go first",
+        "just_too_late": "its urgency, if that machine would have begun another job by then",
+        "second_filled": "the idle time that it would fill two steps on",
+        "route_wait": "the logarithm of the work along its route that would go before it",
+        "risk": "the logarithm of the chance that its job is late after those waits",
+        "longest_wait": "the longest of those waits",
+        "wait_here": "the work in this queue that would go before it",
+        "scarce_work": "the logarithm of its later work, counting more on machines with a large backlog",
+        "feeds_bottlenecks": "the work that it brings soon to machines with a large backlog and a short queue",
+    },
+)
+
+LIVE_VERSIONS = (LIVE.version, LIVE_2.version)

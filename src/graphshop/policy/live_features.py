@@ -13,6 +13,7 @@ from graphshop.shop.calendar import FOREVER
 OP, MACHINE = columns("LiveOp", LIVE.operations), columns("LiveMachine", LIVE.machines)
 _STEPS_AHEAD = 10
 _QUEUE_SAMPLE = 24
+_USUAL_LOAD = 0.9
 _DOWN = 2.0  # mean operations that a machine which is down or away is taken to stay so
 
 
@@ -43,7 +44,7 @@ def busy_for(floor: Floor, index: int, unit: float) -> float:
 
 
 @helper
-def _urgency(floor: Floor, op: int, unit: float) -> float:
+def urgency_of(floor: Floor, op: int, unit: float) -> float:
     """The job's weight, fading with its slack."""
     problem = floor.problem
     operation = problem.ops[op]
@@ -57,7 +58,7 @@ def _index(floor: Floor, option: int) -> float:
     choice, unit = problem.options[option], mean_duration(floor)
     setup = setup_time(problem, option, floor.machines[choice.machine].mounted)
     lost = (setup - problem.ops[choice.op].setup + choice.duration - problem.ops[choice.op].shortest) / unit
-    return np.log(_urgency(floor, choice.op, mean_span(floor)) / ((choice.duration + setup) / unit + 0.05)) - 2 * lost
+    return np.log(urgency_of(floor, choice.op, mean_span(floor)) / ((choice.duration + setup) / unit + 0.05)) - 2 * lost
 
 
 @helper
@@ -97,17 +98,17 @@ def likely_option(floor: Floor, op: int, except_for: int) -> int:
 
 
 @helper
-def _queue_against(floor: Floor, option: int, unit: float) -> tuple[float, float, float]:
+def queue_against(floor: Floor, option: int, unit: float) -> tuple[float, float, float]:
     """In the queue of the option's machine: the work that would go first, the others' urgency, and its family's."""
     problem = floor.problem
     choice, operation = problem.options[option], problem.ops[problem.options[option].op]
-    own = _urgency(floor, choice.op, unit) / (operation.span + 0.05 * unit)
+    own = urgency_of(floor, choice.op, unit) / (operation.span + 0.05 * unit)
     first = urgency = same_family = 0.0
     other, seen = floor.machines[choice.machine].head, 0
     while other != NONE and seen < _QUEUE_SAMPLE:
         competitor = problem.options[other]
         if other != option:
-            pressing, span = _urgency(floor, competitor.op, unit), problem.ops[competitor.op].span
+            pressing, span = urgency_of(floor, competitor.op, unit), problem.ops[competitor.op].span
             first += competitor.share * span * pressing / (pressing + own * (span + 0.05 * unit))
             urgency += competitor.share * pressing
             same_family += pressing * (competitor.family == choice.family and choice.family != NONE)
@@ -116,13 +117,28 @@ def _queue_against(floor: Floor, option: int, unit: float) -> tuple[float, float
 
 
 @helper
-def _utilisation(floor: Floor, machine: int, unit: float) -> float:
-    """Around 0 for a machine that has been offered work for nine tenths of the time."""
-    return 4 * (min(1.2, floor.machines[machine].offered / (floor.totals[0].now + 20 * unit)) - 0.9)
+def time_since_start(floor: Floor) -> float:
+    """By the clock. It is what "live-1" measures utilisation against, so idle time before the first job counts."""
+    return float(floor.totals[0].now)
+
+
+@helper
+def time_by_work(floor: Floor) -> float:
+    """How long the shop has run if its busiest machine has the usual load. This does not depend on the clock."""
+    most = 0.0
+    for machine in floor.machines:
+        most = max(most, machine.offered)
+    return most / _USUAL_LOAD
+
+
+@helper
+def _utilisation(floor: Floor, machine: int, elapsed: float) -> float:
+    """Around 0 for a machine that has been offered the usual load."""
+    return 4 * (min(1.2, floor.machines[machine].offered / (elapsed + 20 * mean_span(floor))) - _USUAL_LOAD)
 
 
 @kernel
-def describe_option(floor: Floor, option: int, row: np.ndarray) -> None:
+def describe_option(floor: Floor, option: int, elapsed: float, row: np.ndarray) -> None:
     """All features but those that say what the node is in its view."""
     problem = floor.problem
     choice, totals, unit, usual = problem.options[option], floor.totals[0], mean_span(floor), mean_duration(floor)
@@ -132,7 +148,7 @@ def describe_option(floor: Floor, option: int, row: np.ndarray) -> None:
     work = (operation.span + operation.tail) / unit
     slack = slack_of(floor, choice.op) / unit
     steps = problem.jobs[operation.job].end_op - choice.op
-    _, urgency, same_family = _queue_against(floor, option, unit)
+    _, urgency, same_family = queue_against(floor, option, unit)
     row[OP.priority_index] = squash(_index(floor, option) / 2)
     row[OP.weight] = np.log(weight)
     row[OP.log_duration] = np.log(busy + 0.05)
@@ -150,7 +166,7 @@ def describe_option(floor: Floor, option: int, row: np.ndarray) -> None:
     row[OP.machine_backlog] = squash(
         (machine.ahead * len(floor.machines) - totals.ahead) / (totals.ahead + unit * len(floor.machines)) * 2
     )
-    row[OP.utilisation] = _utilisation(floor, choice.machine, unit)
+    row[OP.utilisation] = _utilisation(floor, choice.machine, elapsed)
     row[OP.jobs_per_machine] = squash(totals.present / len(floor.machines) / 4) - 1
     row[OP.alternative_busy] = row[OP.alternative_duration] = 0.0
     if operation.end_option - operation.first_option > 1:
@@ -174,7 +190,7 @@ def _describe_next_step(floor: Floor, op: int, span: float, row: np.ndarray) -> 
         return 0.0
     option, unit = likely_option(floor, op + 1, NONE), mean_span(floor)
     index = problem.options[option].machine
-    first, urgency, _ = _queue_against(floor, option, unit)
+    first, urgency, _ = queue_against(floor, option, unit)
     busy, queued = busy_for(floor, index, unit), floor.machines[index].queued / unit
     wait = max(0.0, busy + first - span)
     row[OP.next_wait] = squash(wait) - 1
@@ -220,14 +236,14 @@ def _describe_route(floor: Floor, first: int, wait: float, row: np.ndarray) -> N
 
 
 @helper
-def describe_machine(floor: Floor, index: int, row: np.ndarray) -> None:
+def describe_machine(floor: Floor, index: int, elapsed: float, row: np.ndarray) -> None:
     problem = floor.problem
     machine, totals, unit = floor.machines[index], floor.totals[0], mean_span(floor)
     row[MACHINE.is_deciding] = index == floor.decision.header[0].machine
     row[MACHINE.busy] = squash(busy_for(floor, index, unit))
     row[MACHINE.queued] = squash(machine.queued / unit / 4)
     row[MACHINE.backlog] = squash(machine.ahead / unit / 12)
-    row[MACHINE.utilisation] = _utilisation(floor, index, unit)
+    row[MACHINE.utilisation] = _utilisation(floor, index, elapsed)
     row[MACHINE.is_out] = machine.away or machine.down_since != NONE
     row[MACHINE.off_shift] = 1 - problem.machines[index].availability
     row[MACHINE.shop_backlog] = squash(totals.ahead / len(floor.machines) / unit / 12)

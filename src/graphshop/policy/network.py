@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.policy.graph_view import MAX_FEATURES, MAX_OPS
+from graphshop.policy.graph_view import MAX_FEATURES, MAX_OPS, OUTLOOK_FEATURES
 from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.lanes import exp_of_negative, filled, if_above, load, run_sums, store
 
@@ -20,8 +20,8 @@ _WIDE, _NARROW = 32, 16
 Row = tuple[np.ndarray, np.ndarray]
 
 # Each linear layer is one square matrix, inputs by outputs, with its bias in an extra row.
-_OUTER = ("embed_ops", "embed_machines", "score.0", "score.2", "score.4")
-_EMBED_OPS, _EMBED_MACHINES, _SCORE = 0, 1, 2
+_OUTER = ("embed_ops", "embed_machines", "score.0", "score.2", "score.4", "embed_outlook")
+_EMBED_OPS, _EMBED_MACHINES, _SCORE, _EMBED_OUTLOOK = 0, 1, 2, 5
 _INNER = (
     "gather.project",
     "gather.project_receivers",
@@ -61,13 +61,17 @@ def empty_scratch() -> Scratch:
     return Scratch._make([*(aligned(MAX_OPS, WIDTH) for _ in range(6)), np.zeros(MAX_OPS)])
 
 
-def shapes_of(tensors: Mapping[str, np.ndarray], rounds: int, *, messages: bool) -> dict[str, tuple[int, ...]]:
+def shapes_of(
+    tensors: Mapping[str, np.ndarray], rounds: int, *, messages: bool, outlook: bool
+) -> dict[str, tuple[int, ...]]:
     """Of the weights that the forward pass needs, and of the biases that are among the `tensors`."""
     inner = _INNER if messages else ("machine_own", "machine_out", "op_own", "op_out")
-    layers = [*_OUTER, *(f"rounds.{number}.{name}" for number in range(rounds) for name in inner)]
+    layers = [*_OUTER[:_EMBED_OUTLOOK], *(f"rounds.{number}.{name}" for number in range(rounds) for name in inner)]
     shapes: dict[str, tuple[int, ...]] = {f"{name}.weight": (WIDTH, WIDTH) for name in layers}
     shapes |= {"embed_ops.weight": (WIDTH, MAX_FEATURES), "embed_machines.weight": (WIDTH, MAX_FEATURES)}
     shapes["score.4.weight"] = (1, WIDTH)
+    if outlook or "embed_outlook.weight" in tensors:
+        shapes["embed_outlook.weight"] = (WIDTH, OUTLOOK_FEATURES)
     shapes |= {f"{name}.bias": shapes[f"{name}.weight"][:1] for name in layers if f"{name}.bias" in tensors}
     for prefix in (f"rounds.{number}.gather.attention" for number in range(rounds * messages)):
         shapes |= {f"{prefix}.{end}": (HEADS, WIDTH // HEADS) for end in ("sender", "receiver")}
@@ -98,6 +102,9 @@ def forward(layers: np.ndarray, views: np.ndarray, scratch: Scratch) -> None:
     ops, machines, sent, hidden, gathered, _, scores = scratch
     num_ops, num_machines, candidates = int(view.num_ops), int(view.num_machines), int(view.num_candidates)
     _linear(view.ops, num_ops, MAX_FEATURES, layers[_EMBED_OPS], ops, _RELU)
+    _linear(view.outlook, candidates, OUTLOOK_FEATURES, layers[_EMBED_OUTLOOK], hidden, _SET)
+    for op in range(candidates):
+        store(ops, op, 0, load(ops, op, 0, WIDTH) + load(hidden, op, 0, WIDTH))
     _linear(view.machines, num_machines, MAX_FEATURES, layers[_EMBED_MACHINES], machines, _RELU)
     for first in range(_FIRST_ROUND, len(layers), _PER_ROUND):
         _linear(ops, num_ops, WIDTH, layers[first + _PROJECT], sent, _SET)

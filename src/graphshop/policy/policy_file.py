@@ -12,6 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from graphshop.policy import network, shop_network
+from graphshop.policy.features import LIVE_2
 from graphshop.policy.network import WIDTH
 from graphshop.policy.schemas import SCHEMAS
 from graphshop.runtime.errors import InputError
@@ -57,6 +58,10 @@ class Design:
     def for_real_shops(self) -> bool:
         """Whether it sees people, tools, loads and assemblies."""
         return self.features.startswith("shop")
+
+    @property
+    def has_outlook(self) -> bool:
+        return self.features == LIVE_2.version
 
     @property
     def typed(self) -> bool:
@@ -113,5 +118,5 @@ def _lacking(policy: PolicyFile) -> list[str]:
     if design.typed:
         shapes = shop_network.shapes_of(SCHEMAS[design.features], design.width, design.rounds, messages=messages)
     else:
-        shapes = network.shapes_of(tensors, design.rounds, messages=messages)
+        shapes = network.shapes_of(tensors, design.rounds, messages=messages, outlook=design.has_outlook)
     return [name for name, shape in shapes.items() if name not in tensors or tensors[name].shape != shape]

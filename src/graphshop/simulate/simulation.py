@@ -50,7 +50,7 @@ class Simulation(Rollout):
         floor = empty_floor(without_jobs(stream.machines))
         machines = disturbances.machine_events(stream.names, stream.now, seed)
         floor.machines["away"] = (machines["joins"] > 0) | (machines["leaves"] == 0)
-        statistics = table(STATISTICS, 1, more=True, next_cancel=FOREVER)
+        statistics = table(STATISTICS, 1, more=True, next_cancel=FOREVER, pause=FOREVER)
         statistics["first_measured"], statistics["end_measured"] = stream.measured
         statistics["uptime"], statistics["repair_time"] = disturbances.uptime or 0, disturbances.repair_time or 0
         self.world = World(floor, table(JOB_EVENTS, 0), np.zeros(0), machines, table(LOG_ENTRY, log), statistics)
@@ -63,10 +63,19 @@ class Simulation(Rollout):
     def situation(self) -> Floor:
         return self.world.floor
 
+    @property
+    def is_over(self) -> bool:
+        statistics, floor = self.world.statistics[0], self.world.floor
+        return not (statistics["more"] or statistics["coming"] < len(floor.jobs) or floor.totals["present"][0])
+
+    def pause_at(self, time: int) -> None:
+        """From then on there is no decision, until a later time is given."""
+        self.world.statistics["pause"] = time
+
     def refill(self) -> bool:
         """Once the jobs at hand have all arrived, fetch the next batch."""
         world = self.world
-        if not world.statistics["more"][0]:
+        if not world.statistics["more"][0] or world.statistics["coming"][0] < len(world.jobs):
             return False
         if (batch := next(self._stream.batches, None)) is None:
             world.statistics["more"] = False

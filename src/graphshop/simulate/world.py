@@ -47,6 +47,7 @@ STATISTICS = record(
     coming="i8",  # the next job to arrive
     more="?",  # whether the stream goes on after the jobs at hand
     next_cancel="i8",
+    pause="i8",  # the run stops at this time, so that runs of one stream can be compared at the same instant
     uptime="f8",
     repair_time="f8",
     surprises="i8",  # how many events there have been that no plan could have foreseen
@@ -77,13 +78,15 @@ class World(NamedTuple):
 @next_decision.register(World)
 @kernel
 def _next_decision(given: World) -> int:
-    """Run until a machine has a choice, or the jobs at hand have run out."""
+    """Run until a machine has a choice, the jobs at hand have run out, or it is time to pause."""
     world = by_reference(given)
     floor, problem = world.floor, world.floor.problem
     statistics, totals = world.statistics[0], floor.totals[0]
     while True:
         _release_jobs(floor, world)
         if statistics.coming == len(problem.jobs) and (statistics.more or totals.present == 0):
+            return 0
+        if totals.now >= statistics.pause:
             return 0
         machine = next_machine(floor)
         if machine == NONE:
@@ -152,6 +155,7 @@ def _pass_time(world: World) -> None:
     then = min(
         totals.wake,
         statistics.next_cancel,
+        statistics.pause,
         problem.jobs[statistics.coming].ready if statistics.coming < len(problem.jobs) else FOREVER,
     )
     for actual in world.machines:
