@@ -37,6 +37,15 @@ def test_neither_workers_nor_an_interruption_change_the_weights(example, tmp_pat
     assert all(np.array_equal(first[name], second[name]) for name in first)
 
 
+def test_the_score_depends_on_a_users_objective_but_not_on_the_seed_or_the_size_of_a_round(example, tmp_path):
+    def score(name, objective=None, **changes):
+        settings = replace(PRESETS["fab"], fabs=(example,), start_from="fab", decisions=1, learning_rate=1e-30)
+        out = tmp_path / f"{name}.safetensors"
+        return train(replace(settings, **{"round_size": 1, **changes}), out, objective=objective, workers=1)
+
+    assert score("small") == score("large", round_size=500_000, seed=1) != score("own", lambda run: 7) == 1
+
+
 def test_the_command_writes_a_policy_that_simulate_runs(run, example):
     status, out, _ = run("train", example, "--encoder", "none", "--decisions", 100_000, "--workers", 1)
     assert status == 0 and "Wrote policy.safetensors" in out

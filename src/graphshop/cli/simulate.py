@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from graphshop.cli import shop_options as options
 from graphshop.cli.plan_output import WorkFile, deliver, progress, refuse_bad_plan_outputs
-from graphshop.cli.policies import own_or_name
+from graphshop.cli.policies import is_own, own_or_name
 from graphshop.cli.terminal import columns, progress_bar, remark, say, warn, wrote
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
@@ -186,7 +186,8 @@ def _fab_methods(methods: list[str] | None, policy: str | None) -> list[str]:
         return methods or ["rule:fab"]
     if methods and "policy" not in methods:
         raise InputError("--policy is for --method policy.")
-    return [f"policy:{policy}" if method == "policy" else method for method in methods or ["policy"]]
+    named = policy if is_own(policy) else f"policy:{policy}"
+    return [named if method == "policy" else method for method in methods or ["policy"]]
 
 
 def _refuse(flags: Mapping[str, object], reason: str) -> None:

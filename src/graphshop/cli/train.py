@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from graphshop.cli.policies import is_own, own_or_name
 from graphshop.cli.terminal import say
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
@@ -33,7 +34,9 @@ def train(
     ] = None,
     jobs: Annotated[str | None, Option(help="Jobs in a generated shop: 15, or 10-30.")] = None,
     machines: Annotated[str | None, Option(help="Machines in a generated shop: 15, or 10-20.")] = None,
-    objective: Annotated[str | None, Option(help="makespan, tardiness or flowtime.")] = None,
+    objective: Annotated[str | None, Option(help="makespan, tardiness, flowtime, or your own: FILE.py:NAME.")] = None,
+    network: Annotated[str | None, Option(help="A PyTorch module of your own, or its class: FILE.py:NAME.")] = None,
+    reward: Annotated[str | None, Option(help="For PPO, a reward of your own: FILE.py:NAME.")] = None,
     scenario: Annotated[
         str | None, Option(help="Train for live dispatching, on arrivals, flexible, fab, mixed, or a .toml file.")
     ] = None,
@@ -62,9 +65,12 @@ def train(
     from graphshop.learn import PRESETS, Settings
     from graphshop.shop.generate import KINDS
 
+    own = {name: _own(text, name) for name, text in _given(network=network, reward=reward).items()}
+    if objective and is_own(objective):
+        own["objective"], objective = _own(objective, "objective"), None
     if preset is not None and preset not in PRESETS:
         raise InputError(f'"{preset}" is not a preset. Choose from {", ".join(PRESETS)}.')
-    base = PRESETS[preset] if preset else PRESETS["fab"] if fabs else Settings()
+    base = PRESETS[preset] if preset else PRESETS["fab"] if fabs and not network else Settings()
     design = _given(encoder=encoder, width=width, rounds=rounds)
     if design and (start_from or base.start_from):
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
@@ -92,7 +98,7 @@ def train(
             temperature=temperature,
         ),
     )
-    running = {"workers": workers, "cluster": cluster}
+    running = {"workers": workers, "cluster": cluster, **own}
     if len(seeds := list(dict.fromkeys(seed or [settings.seed]))) == 1:
         _train(replace(settings, seed=seeds[0]), out, resume=resume, **running)
     else:
@@ -145,6 +151,12 @@ def _train(settings: "Settings", out: Path, **options: Any) -> float:
         f"Curves: {folder / curves.TABLE}, or tensorboard --logdir {folder}"
     )
     return score
+
+
+def _own(text: str, flag: str) -> Any:
+    if isinstance(found := own_or_name(text), str):
+        raise InputError(f'--{flag} "{text}": give a Python file and a name in it, as FILE.py:NAME.')
+    return found
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A network of any design as a scorer, which can also keep what it saw for training."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, singledispatch
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from graphshop.policy.graph_view import VIEW, observe
 from graphshop.policy.network import Scratch, empty_scratch, forward, pack
 from graphshop.policy.policy_file import Design, PolicyFile
 from graphshop.policy.shop_policy import ShopPolicy
+from graphshop.runtime.records import joined
 
 _FIRST = np.zeros(1, np.int64)
 
@@ -27,7 +29,9 @@ def new_network(design: Design) -> nn.Module:
     return WholeGraphNetwork(design) if design.features == WHOLE else PolicyNetwork(design)
 
 
+@singledispatch
 def network_of(file: PolicyFile) -> nn.Module:
+    """A user's own network registers its own."""
     with torch.device("meta"):  # which leaves PyTorch's random numbers alone
         network = new_network(file.design)
     network.load_state_dict({name: torch.tensor(tensor) for name, tensor in file.tensors.items()}, assign=True)
@@ -56,6 +60,10 @@ class Agent(Scorer):
 
         return scores
 
+    def snapshots(self, situation: Any) -> Callable[[Any], Any] | None:
+        """What observes each decision of one run, if the observations are objects of any size."""
+        return snapshot if self.design.features == WHOLE else None
+
     def logits(self, observations: np.ndarray, scratch: Scratch) -> np.ndarray:
         """For the first of the observations. Those past its candidates mean nothing."""
         if self.design.compiled:
@@ -74,12 +82,13 @@ class Agent(Scorer):
 
 
 class Observer:
-    """Follows one run. `kept` holds the observations that were kept, for which there must be `room`."""
+    """Follows one run. `kept` holds the observations that were kept; `room` is about how many there will be."""
 
     def __init__(self, agent: Agent, situation: Any, *, room: int) -> None:
         self._agent, self._scratch, self._kept, self._candidates = agent, empty_scratch(), 0, 0
         self._typed = ShopObserver(ShopPolicy(agent.file), situation) if agent.design.typed else None
-        self._viewer = None if self._typed or agent.design.features == WHOLE else viewer_for(agent.design, situation)
+        self._snapshot = agent.snapshots(situation)
+        self._viewer = None if self._typed or self._snapshot else viewer_for(agent.design, situation)
         self._observations = np.zeros(room, object if self._viewer is None else VIEW)
 
     @property
@@ -88,10 +97,12 @@ class Observer:
 
     def observe(self, situation: Any) -> Any:
         """The observation of the current decision. Making it may shorten the list of candidates."""
+        if self._kept == len(self._observations):
+            self._observations = joined([self._observations, np.zeros(1 + self._kept, self._observations.dtype)])
         if self._typed:
             self._observations[self._kept] = self._typed.observe(situation)
-        elif self._viewer is None:
-            self._observations[self._kept] = snapshot(situation)
+        elif self._snapshot:
+            self._observations[self._kept] = self._snapshot(situation)
         else:
             observe(self._viewer, situation, self._observations, self._kept)
         self._candidates = len(situation.decision.candidates)

@@ -1,5 +1,6 @@
 """Training a policy to dispatch a fab, by evolution strategies on runs that begin with the fab already full."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn
@@ -26,6 +27,7 @@ _RUN_LENGTH = 4.5  # in raw process times
 # Of a run. Hurrying the lots that are nearly done empties a fab for about a cycle time, and then it fills up again.
 _UNMEASURED = 0.45
 _RUNS_OF_RELEASES = 2 + _STARTS / 2  # filling the fab, the starts, and a run from the last
+_VALIDATION_VISITS = 100_000  # at the least, whatever the size of a round
 
 # What a change of 1 % in the work in progress is worth, against one in these.
 _HOT_WEIGHT, _MISSED_WEIGHT, _LATE_WEIGHT = 0.25, 0.1, 0.1
@@ -42,11 +44,12 @@ def fab_cost(run: FabRun) -> float:
 
 @dataclass(frozen=True)
 class _Case:
-    """A fab, and the length of its runs."""
+    """A fab, the length of its runs, and what they cost."""
 
     fab: Fab
     days: float
     visits: int  # about so many in a run
+    objective: Callable[[FabRun], float]
 
     def starts(self, method: Method, seed: int, count: int) -> list[FabState]:
         states: list[FabState] = []
@@ -57,19 +60,21 @@ class _Case:
         return states
 
     def cost(self, method: Method, start: FabState, seed: int) -> float:
-        return fab_cost(FabSimulation(self.fab, method, seed, self.days, _UNMEASURED * self.days, start=start).run())
+        run = FabSimulation(self.fab, method, seed, self.days, _UNMEASURED * self.days, start=start).run()
+        return max(self.objective(run), 1e-9)  # costs are compared by their ratio
+
+    def validation_cost(self, method: Method) -> float:
+        return self.cost(method, self.starts(method, VALIDATION_SEED + 1, 1)[0], VALIDATION_SEED)
 
 
 class Fabs(Curriculum):
-    def __init__(self, settings: Settings, first: PolicyFile) -> None:
+    def __init__(self, settings: Settings, first: PolicyFile, objective: Callable[[FabRun], float] = fab_cost) -> None:
         super().__init__(settings)
         self._scales = scales_of(first.tensors)
-        self._cases = [_case(folder, settings.round_size / (2 * PAIRS)) for folder in settings.fabs]
+        self._cases = [_case(folder, settings.round_size / (2 * PAIRS), objective) for folder in settings.fabs]
         self._starts = [case.starts(policy_method(first, case.fab), settings.seed, _STARTS) for case in self._cases]
-        self._by_rules = []
-        for case in self._cases:
-            rule = open_method("rule:fab", case.fab)
-            self._by_rules.append(case.cost(rule, case.starts(rule, settings.seed, 1)[0], VALIDATION_SEED))
+        self._validation = [_case(folder, _VALIDATION_VISITS, objective) for folder in settings.fabs]
+        self._by_rules = [case.validation_cost(open_method("rule:fab", case.fab)) for case in self._validation]
 
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
         starts = [(case, start) for case, own in zip(self._cases, self._starts, strict=True) for start in own]
@@ -81,10 +86,7 @@ class Fabs(Curriculum):
         return list(pool.map(partial(_try_change, policy, self._settings.spread), tasks))
 
     def validate(self, policy: PolicyFile) -> float:
-        costs = [
-            case.cost(policy_method(policy, case.fab), starts[0], VALIDATION_SEED)
-            for case, starts in zip(self._cases, self._starts, strict=True)
-        ]
+        costs = [case.validation_cost(policy_method(policy, case.fab)) for case in self._validation]
         return float(np.exp(np.log(np.divide(costs, self._by_rules)).mean()))
 
     def _teacher(self, agent: Any) -> NoReturn:
@@ -94,18 +96,23 @@ class Fabs(Curriculum):
 def refuse_bad_settings(settings: Settings) -> None:
     """Those of a fab's training, or those that only a fab's could use."""
     usual = PRESETS["fab"]
+    refuse_settings_for_shops(settings)
     if not settings.fabs:
         if settings.design.for_fabs:
             raise InputError("Name the fab to train on: graphshop train FAB_FOLDER.")
     elif set(settings.methods) != {"evolution"}:
         raise InputError('A fab\'s policy is trained by evolution alone, as in the preset "fab".')
-    elif unused := [name for name in _FOR_SHOPS if getattr(settings, name) != getattr(usual, name)]:
-        raise InputError(f"For a fab, leave out --{unused[0].replace('_', '-')}.")
     elif settings.design not in (usual.design, replace(usual.design, encoder="none")):
         raise InputError('A fab\'s policy has the features, width and rounds of the preset "fab".')
 
 
-def _case(folder: str, fewest_visits: float) -> _Case:
+def refuse_settings_for_shops(settings: Settings) -> None:
+    unused = [name for name in _FOR_SHOPS if getattr(settings, name) != getattr(PRESETS["fab"], name)]
+    if settings.fabs and unused:
+        raise InputError(f"For a fab, leave out --{unused[0].replace('_', '-')}.")
+
+
+def _case(folder: str, fewest_visits: float, objective: Callable[[FabRun], float]) -> _Case:
     fab = read_fab(folder)
     orders = [order for order in fab.orders if order.releases > 1]
     if not orders:
@@ -121,7 +128,7 @@ def _case(folder: str, fewest_visits: float) -> _Case:
         raise InputError(
             f"{folder}: training simulates {needed:,.0f} days, but order.txt releases no lots by then. Raise RPT#."
         )
-    return _Case(fab, days, max(1, round(days * visits_a_day)))
+    return _Case(fab, days, max(1, round(days * visits_a_day)), objective)
 
 
 def _try_change(policy: PolicyFile, spread: float, task: tuple[Change, _Case, FabState, int]) -> Trial:

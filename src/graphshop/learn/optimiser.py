@@ -38,6 +38,8 @@ class Optimiser:
         loss.backward()
         self.adam.param_groups[0]["lr"] = learning_rate
         self.adam.step()
+        if not self.square:
+            return
         with torch.no_grad():
             gradients = torch.stack([torch.zeros_like(p) if p.grad is None else p.grad for p in self.square])
             updates = _orthogonal(gradients.lerp(self.momentum.lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM))

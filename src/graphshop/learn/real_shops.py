@@ -30,10 +30,10 @@ class RealShops(WholeShops):
         blocks = max(1, round(self.tasks_per_round / (2 * PAIRS)))
         changes = [change for _ in range(blocks) for change in orthogonal_changes(self._scales, rng)]
         tasks = list(zip(changes, rng.integers(self._shops, size=len(changes)).tolist(), strict=True))
-        return list(pool.map(partial(_try_change, self._costs, policy, self._settings.spread), tasks))
+        return list(pool.map(partial(try_change, self._costs, policy, self._settings.spread), tasks))
 
 
-def _try_change(costs: Costs, policy: PolicyFile, spread: float, task: tuple[Change, int]) -> Trial:
+def try_change(costs: Costs, policy: PolicyFile, spread: float, task: tuple[Change, int]) -> Trial:
     change, shop = task
     (changed, opposite), decisions = costs(both_ways(policy, change, spread), shop)
     return Trial(change, float(np.log(opposite / changed)), decisions)

@@ -14,6 +14,7 @@ from graphshop.runtime.errors import InputError
 from graphshop.shop.calendar import FOREVER
 from graphshop.shop.generate import generate_shop
 from graphshop.shop.generate.traits import TRAITS
+from graphshop.shop.model import Shop
 from graphshop.shop.plan import choose_objective
 from graphshop.shop.traits import MACHINE_TRAITS, refuse_traits
 
@@ -39,6 +40,10 @@ class Generated:
     most_operations: int = MAX_OPERATIONS
 
     def draw(self, seed: int) -> Problem:
+        return build_problem(*self.shop(seed))
+
+    def shop(self, seed: int) -> tuple[Shop, str]:
+        """With its objective."""
         rng = np.random.default_rng(seed)
         kind = str(rng.choice(self.kinds))
         ranges = self.jobs or SIZES[kind][0], self.machines or SIZES[kind][1]
@@ -48,10 +53,10 @@ class Generated:
             kind, share = "plant", rng.choice([0.6, 1.0])
             traits = [name for name in TRAITS if rng.random() < share]
         shop = generate_shop(kind, jobs=jobs, machines=machines, seed=seed, traits=traits)
-        _refuse_large(shop.name, shop.num_operations, self.most_operations)
+        refuse_large(shop.name, shop.num_operations, self.most_operations)
         # Some plants are planned for flow time, so that one set of weights serves both objectives.
         usual = "flowtime" if kind == "plant" and rng.random() < 0.15 else None
-        return build_problem(shop, choose_objective(shop, self.objective or usual))
+        return shop, choose_objective(shop, self.objective or usual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ def open_source(settings: Settings, design: Design) -> Source:
     given = []
     for path in shop_paths(Path(shops)):
         shop = read_shop(path)
-        _refuse_large(str(path), shop.num_operations, most)
+        refuse_large(str(path), shop.num_operations, most)
         if not design.for_real_shops:
             refuse_traits(shop, MACHINE_TRAITS - {"pins"}, "Training", f"{path} has them. {_FOR_REAL_SHOPS}")
         given.append(build_problem(shop, choose_objective(shop, objective)))
@@ -93,7 +98,7 @@ def open_source(settings: Settings, design: Design) -> Source:
     return Given(tuple(given))
 
 
-def _refuse_large(name: str, operations: int, most: int) -> None:
+def refuse_large(name: str, operations: int, most: int) -> None:
     if operations > most:
         raise InputError(
             f"{name} has {operations:,} operations; training takes at most {most:,} a shop. "

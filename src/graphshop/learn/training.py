@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,12 @@ from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.curves import TABLE, Curves
-from graphshop.learn.fab_curriculum import Fabs, refuse_bad_settings
+from graphshop.learn.fab_curriculum import Fabs, fab_cost, refuse_bad_settings
 from graphshop.learn.loading import checked_policy, refuse_unknown_features
 from graphshop.learn.optimiser import Optimiser
+from graphshop.learn.own_curriculum import OwnCurriculum, OwnParts, first_own_policy
+from graphshop.learn.own_experience import Objective, Reward, checked_cost
+from graphshop.learn.own_network import Network
 from graphshop.learn.real_shops import RealShops, refuse_bad_design
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
@@ -72,19 +76,28 @@ def train(
     settings: Settings,
     out: str | os.PathLike[str],
     *,
+    network: Network | None = None,
+    reward: Reward | None = None,
+    objective: Objective | None = None,
     resume: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
     on_round: Callable[[Report], None] | None = None,
 ) -> float:
-    """Train a policy and write it to `out`. Return its cost over the best rule's, on the validation cases."""
+    """Train a policy and write it to `out`. Return its cost over the best rule's, on the validation cases.
+
+    network: a PyTorch module of your own, or its class, from a `Batch` to its candidates' scores.
+    reward: for PPO, a function of the `State` and the chosen `Candidate`.
+    objective: a function from a finished plan, or a fab's run, to its cost.
+    """
     refuse_bad_out(out, resume=resume)
+    (own := OwnParts(network, reward, objective)).refuse_misuse(settings)
     saved = checkpoint_path(out)
     resumed = read_checkpoint(saved) if resume else None
-    policy = _first_policy(settings, resumed)
-    checkpoint = _checkpoint(settings, policy, saved, resumed)
-    curriculum = _curriculum(settings, policy)
-    network, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
+    policy = _first_policy(settings, resumed) if network is None else first_own_policy(settings, network)
+    checkpoint = _checkpoint(settings, policy, own.names, saved, resumed)
+    curriculum = _curriculum(settings, policy, own)
+    learner, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, Curves(saved.parent, settings.seed, resume=resume) as curves:
         while at.stage < len(settings.methods):
             method = settings.methods[at.stage]
@@ -97,7 +110,7 @@ def train(
             is_sparse = method == "evolution" and policy.design.typed
             is_grouped = method == "ppo" and settings.rollouts > 1
             learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _GROUP_PPO if is_grouped else _LEARNERS[method]
-            optimiser = sparse_evolution.PlainSteps(network) if is_sparse else Optimiser(network, policy.design.width)
+            optimiser = sparse_evolution.PlainSteps(learner) if is_sparse else Optimiser(learner, policy.design.width)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
@@ -105,7 +118,7 @@ def train(
                 rng = np.random.default_rng([settings.seed, at.stage, at.round])
                 experience = curriculum.gather(method, replace(policy, tensors=checkpoint.network), pool, rng)
                 measures = defaultdict(list)
-                for step in learn(network, experience, settings, rng):
+                for step in learn(learner, experience, settings, rng):
                     at.decisions += step.decisions
                     optimiser.step(
                         step.loss, (settings.learning_rate or usual_rate) * _pace(at.decisions / settings.decisions)
@@ -115,7 +128,7 @@ def train(
                     if at.decisions >= settings.decisions:
                         break
                 means = _means(measures)
-                checkpoint.network, checkpoint.optimiser = tensors_of(network), optimiser.state()
+                checkpoint.network, checkpoint.optimiser = tensors_of(learner), optimiser.state()
                 if int(before * _VALIDATIONS / settings.decisions) < int(
                     at.decisions * _VALIDATIONS / settings.decisions
                 ):
@@ -134,9 +147,11 @@ def train(
     return score
 
 
-def _curriculum(settings: Settings, first: PolicyFile) -> Curriculum:
-    if settings.fabs:
-        return Fabs(settings, first)
+def _curriculum(settings: Settings, first: PolicyFile, own: OwnParts) -> Curriculum:
+    if settings.fabs and own.network is None:
+        return Fabs(settings, first, partial(checked_cost, own.objective) if own.objective else fab_cost)
+    if own.names:
+        return OwnCurriculum(settings, first, own)
     if first.design.for_real_shops:
         return RealShops(settings, first)
     return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings, first.design)
@@ -173,14 +188,16 @@ def _reads_live_1(checkpoint: Checkpoint) -> bool:
     return "embed_outlook.weight" not in checkpoint.network
 
 
-def _checkpoint(settings: Settings, policy: PolicyFile, path: Path, checkpoint: Checkpoint | None) -> Checkpoint:
+def _checkpoint(
+    settings: Settings, policy: PolicyFile, own: dict[str, str], path: Path, checkpoint: Checkpoint | None
+) -> Checkpoint:
     asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
+    asked |= {f"own {part}": name for part, name in own.items()}
     if checkpoint is None:
         return Checkpoint(asked, dict(policy.tensors))
-    if changed := [name for name, value in checkpoint.settings.items() if asked.get(name) != value]:
-        raise InputError(
-            *(f"{path} was begun with {name} = {checkpoint.settings[name]}; resume it so." for name in changed)
-        )
+    begun = {f"own {part}": None for part in own} | checkpoint.settings
+    if changed := [name for name, value in begun.items() if asked.get(name) != value]:
+        raise InputError(*(f"{path} was begun with {name} = {begun[name]}; resume it so." for name in changed))
     sizes = ({name: tensor.size for name, tensor in each.items()} for each in (checkpoint.network, policy.tensors))
     if next(sizes) != next(sizes):
         raise InputError(f"{path} holds the weights of another network. Remove {path.parent} to start again.")

@@ -11,7 +11,7 @@ from graphshop.engine.problem import Problem
 from graphshop.policy.features import LIVE_VERSIONS, PLANNING
 from graphshop.policy.graph_view import VIEW, observe
 from graphshop.policy.network import Scratch, empty_scratch, forward, pack
-from graphshop.policy.policy_file import Design, PolicyFile, read_policy
+from graphshop.policy.policy_file import ANY_FEATURES, Design, PolicyFile, read_policy
 from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
@@ -80,6 +80,8 @@ def viewer_for(design: Design, situation: Any) -> Any:
 
 def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
     design: Design | None = getattr(policy, "design", None)
+    if design and design.features == ANY_FEATURES:
+        return
     if design and design.for_fabs:
         raise InputError("This policy is for a wafer fab: run it with `graphshop simulate` on a fab's folder.")
     if design and design.live and not live:

@@ -18,9 +18,11 @@ from graphshop.policy.schemas import SCHEMAS
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import write_whole
 
-VERSION = 2  # which adds the networks over typed graphs; other designs are still written at version 1
+VERSION = 2  # which adds networks over typed graphs, and users' own; other designs are still written at version 1
 ENCODERS = ("gat", "gin", "gcn", "sage", "none")
 _TYPED_ENCODERS = ("rgcn", "none")
+_OWN = "own"  # the encoder of a user's own network, whose code is not in the file
+ANY_FEATURES = "any"  # of such a network, where it is not known what it was trained for
 SHIPPED = Path(__file__).with_name("weights")
 _MAX_BYTES = 200 * 2**20
 _MAX_WIDTH, _MAX_ROUNDS = 510, 16
@@ -36,6 +38,8 @@ class Design:
     rounds: int = 3
 
     def __post_init__(self) -> None:
+        if self.own:
+            return
         if self.encoder not in (encoders := _TYPED_ENCODERS if self.typed else ENCODERS):
             choices = ", ".join(encoders)
             raise InputError(f'"{self.encoder}" is not an encoder for {self.features}. Choose from {choices}.')
@@ -64,6 +68,10 @@ class Design:
         return self.features == LIVE_2.version
 
     @property
+    def own(self) -> bool:
+        return self.encoder == _OWN and not self.width
+
+    @property
     def typed(self) -> bool:
         """Whether it reads a typed graph of the whole shop or fab."""
         return self.features in SCHEMAS
@@ -76,6 +84,10 @@ class Design:
         return self.features != "whole-1" and self.encoder in ("gat", "none") and self.width == WIDTH
 
 
+def own_design(features: str) -> Design:
+    return Design(features=features, encoder=_OWN, width=0, rounds=0)
+
+
 @dataclass(frozen=True)
 class PolicyFile:
     design: Design
@@ -83,7 +95,8 @@ class PolicyFile:
     recipe: Mapping[str, Any] = field(default_factory=dict)  # the settings, seed and cost of each stage of training
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        header = {"version": VERSION if self.design.typed else 1, "design": asdict(self.design), "recipe": self.recipe}
+        version = VERSION if self.design.typed or self.design.own else 1
+        header = {"version": version, "design": asdict(self.design), "recipe": self.recipe}
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in self.tensors.items()}
         write_whole(path, safetensors.numpy.save(tensors, {"graphshop-policy": json.dumps(header)}))
 
@@ -110,6 +123,14 @@ def read_policy(source: str | os.PathLike[str]) -> PolicyFile:
     if policy.design.compiled and (wrong := _lacking(policy)):
         raise InputError(f"{source}: its weights do not fit its design: {wrong[0]} is missing or of another shape.")
     return policy
+
+
+def refuse_own(file: PolicyFile, source: object) -> None:
+    if file.design.own:
+        raise InputError(
+            f"{source} holds the weights of a network of your own. Give its code too: network= in Python, "
+            f"--network in train, and FILE.py:NAME={source} in other commands."
+        )
 
 
 def _lacking(policy: PolicyFile) -> list[str]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from graphshop.dispatch.decision import Rollout
 from graphshop.dispatch.own_rule import Describer, described
@@ -28,6 +28,8 @@ from graphshop.simulate.simulation import Simulation
 from graphshop.simulate.streams import in_order_of_release
 from graphshop.solving.bench import shop_paths
 
+AnyScorer = TypeVar("AnyScorer", bound=Scorer)
+
 _LIVE_RULES = (Rule("edd"), Rule("wspt"), *(Rule(name, k, 1.0) for name in ("atcs", "covert") for k in (2.0, 4.0, 8.0)))
 
 
@@ -35,6 +37,7 @@ class Case(ABC):
     """Every rollout of one case meets the same jobs and the same surprises."""
 
     describer: Any
+    operations: float  # about so many are done in a run
 
     @property
     @abstractmethod
@@ -60,8 +63,12 @@ class Case(ABC):
     def by_rules(self) -> Iterator[Rollout]:
         """A whole run by each built-in rule, the most promising first."""
 
+    def ready(self, scorer: AnyScorer) -> AnyScorer:
+        """A user's rule or network must first be told the names in this case."""
+        return cast(AnyScorer, described(scorer, lambda: self.describer))
+
     def run(self, scorer: Scorer) -> Rollout:
-        described(scorer, lambda: self.describer).run(rollout := self.begin(non_delay=scorer.non_delay))
+        self.ready(scorer).run(rollout := self.begin(non_delay=scorer.non_delay))
         return rollout
 
 
@@ -73,6 +80,7 @@ class ShopToPlan(Case):
             raise InputError(f"{shop.name}: an episode cannot keep pinned starts. Use a copy of the shop without them.")
         self.shop, self.objective = shop, choose_objective(shop, objective)
         self.problem, self.describer = build_problem(shop, self.objective), Describer.of(shop)
+        self.operations = shop.num_operations
 
     @property
     def unit_of_cost(self) -> float:
@@ -99,7 +107,7 @@ class ShopToDispatch(Case):
 
     def __init__(self, shop: Shop, disturbances: Disturbances, seed: int) -> None:
         self.shop, self._disturbances, self._seed = in_order_of_release(shop), disturbances, seed
-        self.describer = LiveDescriber.of(self.shop)
+        self.describer, self.operations = LiveDescriber.of(self.shop), shop.num_operations
 
     @cached_property
     def unit_of_cost(self) -> float:

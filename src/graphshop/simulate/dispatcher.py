@@ -19,6 +19,7 @@ from graphshop.engine.machines import machine_tables
 from graphshop.engine.precedence import Chain
 from graphshop.engine.problem import NONE, Problem
 from graphshop.engine.working_time import WindowList
+from graphshop.policy.opening import Module
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.records import joined, table
 from graphshop.shop.calendar import FOREVER
@@ -56,7 +57,7 @@ class Dispatcher:
         clock: Clock = Clock(),  # noqa: B008 (immutable)
         now: Time = 0,
     ) -> None:
-        if isinstance(method, Scorer):
+        if isinstance(method, Scorer | Module):
             method, policy = "policy", method
         self._scorer, self._method, self._policy, self._clock = open_scorer(method, policy), method, policy, clock
         self._origin, machines = self._ticks(now), list(machines)

@@ -8,15 +8,15 @@ from graphshop.dispatch.own_rule import Candidate, OwnRule, rule_name
 from graphshop.dispatch.rules import Rule
 from graphshop.dispatch.scorer import Scorer
 from graphshop.policy.compiled import refuse_wrong_kind
-from graphshop.policy.opening import open_policy
+from graphshop.policy.opening import Module, open_policy
 from graphshop.runtime.errors import InputError
 
-Policy = str | os.PathLike[str] | Scorer | None
-Method = str | Callable[[Candidate], float] | Scorer
+Policy = str | os.PathLike[str] | Scorer | Module | None
+Method = str | Callable[[Candidate], float] | Scorer | Module
 
 
 def open_scorer(method: Method, policy: Policy = None) -> Scorer:
-    if isinstance(method, Scorer):
+    if isinstance(method, Scorer | Module):
         method, policy = "policy", method
     if callable(method):
         return OwnRule(method)
@@ -33,8 +33,8 @@ def open_scorer(method: Method, policy: Policy = None) -> Scorer:
 
 
 def method_name(method: Method) -> str:
-    if isinstance(method, Scorer):
-        return getattr(method, "name", "policy")
+    if isinstance(method, Scorer | Module):
+        return f"policy:{type(method).__name__}" if isinstance(method, Module) else getattr(method, "name", "policy")
     return rule_name(method) if callable(method) else method
 
 

@@ -9,7 +9,7 @@ from graphshop.dispatch.rules import Rule, variants
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem
 from graphshop.policy.compiled import default_policy, refuse_wrong_kind
-from graphshop.policy.opening import open_policy
+from graphshop.policy.opening import Module, open_policy
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.search.exact.cp_sat import refuse_what_is_not_modelled
@@ -30,7 +30,7 @@ def solve(
     objective: str | None = None,
     time_limit: float | None = None,
     samples: int = 1,
-    policy: str | os.PathLike[str] | Scorer | None = None,
+    policy: str | os.PathLike[str] | Scorer | Module | None = None,
     candidates: str | None = None,
     workers: int | None = None,
     seed: int = 0,
@@ -44,7 +44,8 @@ def solve(
     objective: "makespan", "tardiness" or "flowtime"; by default tardiness where there are due dates.
     time_limit: in seconds, compiling excluded. Searches take 10 by default; a policy or a rule has no limit.
     samples: how many plans the policy makes, the greedy one among them.
-    policy: a shipped policy's name, a file that `graphshop train` wrote, or what `learn.load_policy` returns.
+    policy: a shipped policy's name, a file that `graphshop train` wrote, what `learn.load_policy` returns, or a
+        PyTorch module of your own.
     candidates: "non-delay" or "giffler-thompson", for a rule or the policy to choose among in place of its usual ones.
     iterations: a search budget in place of time. With it, the same seed gives the same plan on any number of workers.
     cluster: a Ray head node's HOST:PORT, to use instead of the local cores.
@@ -102,7 +103,7 @@ def checked_method(
     """The method's name, if the arguments make sense together."""
     name = rule_name(method) if callable(method) else str(method).lower()
     check_time_limit(time_limit)
-    if isinstance(method, Scorer):
+    if isinstance(method, Scorer | Module):
         raise InputError('A trained policy goes in policy=, with method="policy".')
     problems = []
     if name.startswith("rule:") and not callable(method):

@@ -17,6 +17,8 @@ from graphshop.simulate.fab.results import FabRun
 from graphshop.simulate.fab.simulation import FabSimulation, refuse_bad_days
 from graphshop.simulate.fab.state import TICKS_A_DAY
 
+_MONTH = 30  # days
+
 
 class FabToDispatch(Case):
     """Its cost is the days that all lots together spend in the fab, which by Little's law stands for cycle time."""
@@ -24,6 +26,7 @@ class FabToDispatch(Case):
     def __init__(self, fab: Fab, days: float, seed: int) -> None:
         refuse_bad_days(fab, days, 0)
         self.fab, self._days, self._seed, self.describer = fab, days, seed, FabDescriber(fab)
+        self.operations = days * visits_a_day(fab)
 
     @cached_property
     def unit_of_cost(self) -> float:
@@ -49,3 +52,9 @@ class FabToDispatch(Case):
         simulation = FabSimulation(self.fab, open_method("rule:fab", self.fab), self._seed, self._days)
         simulation.run()
         yield simulation
+
+
+def visits_a_day(fab: Fab) -> float:
+    """About how many steps the fab must do to keep up with its first month's releases."""
+    released = (order.lots_between(0, _MONTH * MINUTES_A_DAY) * len(fab.routes[order.product]) for order in fab.orders)
+    return sum(released) / _MONTH

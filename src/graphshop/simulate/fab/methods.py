@@ -4,18 +4,20 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from graphshop.dispatch.own_rule import OwnScorer, described
 from graphshop.dispatch.rules import RULES, Rule
 from graphshop.dispatch.scorer import CompiledScorer, Scorer, score
-from graphshop.policy.policy_file import PolicyFile, read_policy
+from graphshop.policy.opening import Module, open_policy
+from graphshop.policy.policy_file import ANY_FEATURES, PolicyFile, read_policy, refuse_own
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
 from graphshop.shop.fab import Fab, Family
 from graphshop.simulate.fab.arrays import Ranking
-from graphshop.simulate.fab.own_rule import FabCandidate, OwnFabRule
+from graphshop.simulate.fab.own_rule import FabCandidate, FabDescriber, OwnFabRule
 from graphshop.simulate.fab.process import FabSituation
 from graphshop.simulate.fab.queues import rank_score
 
-MethodLike = str | Callable[[FabCandidate], float] | Scorer
+MethodLike = str | Callable[[FabCandidate], float] | Scorer | Module
 
 
 class Method(NamedTuple):
@@ -26,10 +28,14 @@ class Method(NamedTuple):
 
 
 def open_method(method: MethodLike, fab: Fab) -> Method:
-    if isinstance(file := getattr(method, "file", None), PolicyFile):  # what `load_policy` returns
+    if isinstance(method, Module):
+        method = open_policy(method)
+    file = getattr(method, "file", None)  # of what `load_policy` returns
+    if isinstance(file, PolicyFile) and not (isinstance(method, OwnScorer) and _fits_a_fab(file)):
         return policy_method(file, fab)
     if isinstance(method, Scorer):
-        return Method(getattr(method, "name", type(method).__name__), _no_ranks, method)
+        scorer = described(method, lambda: FabDescriber(fab))
+        return Method(getattr(method, "name", type(method).__name__), _no_ranks, scorer)
     if callable(method):
         return Method(getattr(method, "__name__", "own rule"), _no_ranks, OwnFabRule(fab, method))
     name = plain_name(str(method))
@@ -55,9 +61,14 @@ def plain_name(method: str) -> str:
 def policy_method(file: PolicyFile, fab: Fab, name: str = "policy") -> Method:
     from graphshop.simulate.fab.policy import FabPolicy  # a run under a rule has no need to load it
 
-    if not file.design.for_fabs:
+    if not _fits_a_fab(file):
         raise InputError(f"{name} is for job shops. A policy for a fab comes from `graphshop train FAB_FOLDER`.")
+    refuse_own(file, name.removeprefix("policy:"))
     return Method(name, _priority_first, FabPolicy(file, fab), may_wait=True)
+
+
+def _fits_a_fab(file: PolicyFile) -> bool:
+    return file.design.for_fabs or file.design.features == ANY_FEATURES
 
 
 def _priority_first(family: Family) -> tuple[Sequence[str], str]:
