@@ -7,18 +7,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_shops import optimum, random_shop
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from graphshop import generate_shop, solve
 from graphshop.dispatch.planning import roll_out
 from graphshop.dispatch.rules import Rule, every_rule
 from graphshop.engine.build import build_problem
-from graphshop.engine.solution import decode
+from graphshop.engine.solution import best_of, decode
 from graphshop.runtime.randomness import random_state
 from graphshop.runtime.records import table
 from graphshop.search.anneal.annealing import LONG_RUN, anneal
 from graphshop.search.anneal.on_jobs.annealer import JobAnnealer, suits
 from graphshop.search.anneal.previous import previous_table
 from graphshop.search.anneal.status import STATUS
+from graphshop.search.anneal.timetable import edit, open_timetable
+from graphshop.search.constraints import arcs_of
+from graphshop.search.sequencing import relink
 from graphshop.shop.plan import OBJECTIVES
 
 seeds = st.integers(0, 10**6)
@@ -52,6 +57,38 @@ def test_annealing_from_a_bad_rules_plan_overtakes_every_rule(traits, iterations
     problem = build_problem(generate_shop("plant", jobs=30, machines=8, seed=4, traits=traits), "tardiness")
     good = anneal(problem, roll_out(problem, Rule("lpt")), iterations=iterations, seed=0).solution
     assert good.cost.value < min(roll_out(problem, rule).cost.value for rule in every_rule(problem))
+
+
+@pytest.mark.parametrize(("jobs", "machines"), [(300, 60), (600, 6)], ids=["many machines", "long queues"])
+def test_a_short_run_on_a_large_plant_improves_the_best_rules_plan(jobs, machines):
+    problem = build_problem(generate_shop("plant", jobs=jobs, machines=machines, seed=5), "tardiness")
+    start = best_of(roll_out(problem, rule) for rule in every_rule(problem))
+    found = anneal(problem, start, iterations=60_000, seed=0)
+    assert found.charged == pytest.approx(found.solution.cost.value)
+    assert found.solution.cost.value < 0.95 * start.cost.value
+
+
+def test_an_edit_of_a_large_plan_is_refused_just_when_it_closes_a_cycle():
+    problem = build_problem(generate_shop(jobs=40, machines=30, seed=1), "flowtime")
+    timetable, count = open_timetable(problem, roll_out(problem, Rule("spt")), previous_table()), len(problem.ops)
+    nodes, machine, rng, refused = timetable.nodes, problem.options["machine"], np.random.default_rng(0), 0
+
+    def arcs(nodes):
+        queued = np.flatnonzero(nodes["next"][:count] < count)
+        return np.concatenate([arcs_of(problem), (queued, nodes["next"][queued])], axis=1)
+
+    for op in rng.integers(count, size=400):
+        after, wanted = rng.choice(np.setdiff1d(np.flatnonzero(machine == machine[op]), op)), nodes.copy()
+        relink(wanted.view(np.recarray), op, after)
+        graph = coo_array((np.ones(arcs(wanted).shape[1]), tuple(arcs(wanted))), (count, count))
+        cyclic = connected_components(graph, connection="strong")[0] < count
+        timetable.totals[["edits", "touched"]] = 0
+        edit(problem, timetable, op, after, op, 0)
+        assert (nodes["prev"][op] != after) == cyclic
+        assert (np.diff(nodes["position"][arcs(nodes)].astype(int), axis=0) > 0).all()
+        assert np.array_equal(nodes["position"][timetable.order], np.arange(count))
+        refused += cyclic
+    assert 20 < refused < 380
 
 
 @settings(max_examples=100)

@@ -89,7 +89,7 @@ def _put_next(problem: Problem, timetable: Timetable, last_placed: np.ndarray, o
     choice = problem.options[option]
     begin_edits(timetable)
     edit(problem, timetable, choice.op, last_placed[choice.machine], option, problem.ops[choice.op].hold)
-    retime(problem, timetable, np.inf)
+    retime(problem, timetable, np.inf, np.inf)
 
 
 @helper

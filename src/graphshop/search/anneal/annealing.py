@@ -12,7 +12,7 @@ from graphshop.runtime.randomness import random_state
 from graphshop.runtime.records import table
 from graphshop.search.anneal.on_jobs.annealer import JobAnnealer, suits
 from graphshop.search.anneal.on_list import ListAnnealer
-from graphshop.search.anneal.on_sequences import SequenceAnnealer
+from graphshop.search.anneal.on_sequences import HurriedAnnealer, SequenceAnnealer
 from graphshop.search.anneal.previous import previous_table
 from graphshop.search.anneal.status import STATUS
 from graphshop.shop.calendar import FOREVER
@@ -23,6 +23,8 @@ _FULL_RUN = 300  # iterations for each operation; a shorter run cannot recover f
 _MAKESPAN_HEAT = 0.04  # one tick of makespan is all that a move can gain, where several jobs' tardiness can add up
 _MARGIN = 0.5  # by which a move's first effects must be too dear to drop it unfinished; in the units of _HOT
 LONG_RUN = 1000  # iterations for each operation; from here on it pays to move whole jobs, where the shop allows
+_LARGE, _HURRIED_RUN = 500, 150  # operations; and iterations for each, below which cheap moves gain more
+_MOVES_PER_SECOND = 100_000
 _STAGES = 100  # the temperature falls at least this often
 
 
@@ -75,7 +77,10 @@ def anneal(
     # A move that mends a pin is worth any delay, so then each is followed to its end.
     status["margin"] = np.inf if start.cost.broken else _MARGIN * problem.mean_span * problem.mean_price
     done, stage = 0, max(1, int(min(iterations / _STAGES, 10 * count, 5000)))
-    kind = ListAnnealer if problem.resources else SequenceAnnealer
+    # The makespan hangs on one long path, and pins and a replan's prices on any operation: those need all moves.
+    may_hurry = count >= _LARGE and previous is None and not (problem.makespan or start.cost.broken)
+    hurried = may_hurry and min(iterations, budget.left * _MOVES_PER_SECOND) < _HURRIED_RUN * count
+    kind = ListAnnealer if problem.resources else HurriedAnnealer if hurried else SequenceAnnealer
     by_jobs = previous is None and iterations >= LONG_RUN * count and suits(problem)
     arguments = problem, status, random_state(seed), previous_table() if previous is None else previous
     annealer: Annealer = JobAnnealer(*arguments[:3]) if by_jobs else kind(*arguments)

@@ -7,17 +7,18 @@ from graphshop.engine.solution import Solution, decode
 from graphshop.runtime.compiling import helper, kernel
 from graphshop.runtime.randomness import uniform
 from graphshop.runtime.records import record, table
-from graphshop.search.anneal.proposals import propose
+from graphshop.search.anneal.proposals import HURRIED, THOROUGH, Chances, propose
 from graphshop.search.anneal.status import limits_decide, tolerance
 from graphshop.search.anneal.timetable import Timetable, begin_edits, latest_end, open_timetable, retime, undo
 
-_NOTED_PER_STEP = 300  # operations; keeping the best solution copies them all, so a large shop does it less often
+_NOTED_PER_STEP = 30  # operations; keeping the best solution copies them all, so a large shop does it less often
 
 BEST = record(op="i8", option="i8", hold="i8")
 
 
 class SequenceAnnealer:
     heat, polish = 1.0, 0.04
+    chances = THOROUGH
 
     def __init__(self, problem: Problem, status: np.ndarray, random: np.ndarray, previous: np.ndarray) -> None:
         self._problem, self._status, self._random, self._previous = problem, status, random, previous
@@ -27,11 +28,17 @@ class SequenceAnnealer:
         self._timetable = open_timetable(self._problem, solution, self._previous)
 
     def advance(self, steps: int) -> bool:
-        return _anneal(self._problem, self._timetable, self._status, self._best, self._random, steps)
+        return _anneal(self._problem, self._timetable, self._status, self._best, self.chances, self._random, steps)
 
     def best(self) -> Solution:
         self._problem.ops["hold"] = self._best["hold"]
         return decode(self._problem, self._best["op"], self._best["option"])
+
+
+class HurriedAnnealer(SequenceAnnealer):
+    """For the tardiness or flow time of a plan that is too large for the time given."""
+
+    chances = HURRIED
 
 
 @kernel
@@ -40,6 +47,7 @@ def _anneal(
     timetable: Timetable,
     status: np.ndarray,
     best: np.ndarray,
+    chances: Chances,
     random: np.ndarray,
     steps: int,
 ) -> bool:
@@ -51,11 +59,11 @@ def _anneal(
         if state.broken == state.breach == 0 and state.value <= state.bound:
             break
         begin_edits(timetable)
-        propose(problem, timetable, random)
+        propose(problem, timetable, chances, random)
         if totals.edits == 0:
             continue
         allowance = -state.temperature * np.log(uniform(random))
-        timed = retime(problem, timetable, (0.0 if state.polishing else allowance) + state.margin)
+        timed = retime(problem, timetable, (0.0 if state.polishing else allowance) + state.margin, chances.most_delayed)
         worse_value = state.polishing and totals.cost > totals.cost_before + tolerance(totals.cost_before)
         ticks = allowance / problem.mean_price
         verdict = limits_decide(totals.broken, totals.broken_before, totals.breach, totals.breach_before, ticks)

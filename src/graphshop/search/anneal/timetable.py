@@ -11,10 +11,11 @@ from graphshop.runtime.bits import trailing_zeros
 from graphshop.runtime.compiling import helper, kernel, signed, unsigned
 from graphshop.runtime.records import record, table
 from graphshop.search.anneal.previous import breach_of
-from graphshop.search.sequencing import LINKS, link_nodes, relink, repair_order
+from graphshop.search.anneal.reordering import reorder
+from graphshop.search.sequencing import LINKS, link_nodes, relink
 
 MAX_EDITS = 24
-_LONGEST_SWEEP, _MOST_DELAYED = 1000, 50  # operations
+_LONGEST_SWEEP = 1000  # operations
 
 _TIMED = {"begin": "i8", "end": "i8", "window": "i8", "mounted": "i8", "cost": "f8", "broken": "i8", "breach": "i8"}
 NODE = record(**_TIMED, **LINKS, duration="i8", lag="i8")  # the last two serve plain shops
@@ -22,9 +23,9 @@ SAVED = record(**_TIMED, op="i8")
 EDIT = record(op="i8", after="i8", option="i8", hold="i8")
 # Sums over all operations, as they are now and as they were before the edits.
 _SUMS = {"broken": "i8", "breach": "i8", "cost": "f8", "ends": "f8"}
-TOTALS = record(
-    edits="i8", saved="i8", touched="i8", **_SUMS, **{f"{name}_before": kind for name, kind in _SUMS.items()}
-)
+_BEFORE = {f"{name}_before": kind for name, kind in _SUMS.items()}
+# `late_job` is the one that the last move was meant to help.
+TOTALS = record(edits="i8", saved="i8", touched="i8", late_job="i8", **_SUMS, **_BEFORE)
 
 
 class Timetable(NamedTuple):
@@ -63,7 +64,7 @@ def open_timetable(problem: Problem, solution: Solution, previous: np.ndarray) -
         totals=table(TOTALS, 1, touched=count),
         plain=plain,
     )
-    retime(problem, timetable, np.inf)
+    retime(problem, timetable, np.inf, np.inf)
     return timetable
 
 
@@ -83,7 +84,7 @@ def edit(problem: Problem, timetable: Timetable, op: int, after: int, option: in
     if totals.edits == MAX_EDITS or (after == old_prev and hold == problem.ops[op].hold):
         return
     relink(nodes, op, after)
-    if repair_order(nodes, timetable.order, timetable.spare, op)[0] < 0:
+    if not reorder(nodes, timetable.order, timetable.spare, op):
         relink(nodes, op, old_prev)
         return
     entry = timetable.edits[totals.edits]
@@ -103,16 +104,16 @@ def _assign(problem: Problem, timetable: Timetable, op: int, option: int, hold: 
 
 
 @kernel
-def retime(problem: Problem, timetable: Timetable, allowance: float) -> bool:
+def retime(problem: Problem, timetable: Timetable, allowance: float, most_delayed: float) -> bool:
     """Time the touched operations, and all that follow from them, until the change dies out.
 
     A bad change spreads over the whole plan, and shows early. So unless `allowance` is infinite, this gives up where
-    work is on balance later and the cost has risen by more, or where very much work is later. It then returns
-    False, and the timetable is fit only for `undo`.
+    work is on balance later and the cost has risen by more, or where on balance more than `most_delayed`
+    operations are later. It then returns False, and the timetable is fit only for `undo`.
     """
     nodes, totals, count, stale = timetable.nodes, timetable.totals[0], len(timetable.order), timetable.stale
     first, last, delay, cap = count, 0, 0, int(2 * problem.mean_span) + 1
-    most = _MOST_DELAYED * cap if allowance < np.inf else np.inf
+    most = most_delayed * cap if allowance < np.inf else np.inf
     for op in timetable.touched[: totals.touched]:
         first = min(first, signed(nodes[op].position))
     if timetable.plain:
@@ -242,7 +243,7 @@ def undo(problem: Problem, timetable: Timetable) -> None:
     for index in range(totals.edits - 1, -1, -1):
         entry = timetable.edits[index]
         relink(nodes, entry.op, entry.after)
-        repair_order(nodes, timetable.order, timetable.spare, entry.op)
+        reorder(nodes, timetable.order, timetable.spare, entry.op)
         _assign(problem, timetable, entry.op, entry.option, entry.hold)
     totals.cost, totals.ends = totals.cost_before, totals.ends_before
     totals.broken, totals.breach = totals.broken_before, totals.breach_before
