@@ -1,4 +1,4 @@
-"""The quick dispatcher and the search over its settings, which `auto` uses from some thousands of operations on."""
+"""The quick dispatcher and the search over its settings, which `auto` uses on large shops."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ from graphshop.shop.plan import OBJECTIVES
 
 @pytest.fixture(scope="module", params=[(), "all"], ids=["machines", "people"])
 def plant(request):
-    shop = generate_shop("plant", jobs=260, machines=30, seed=7, traits=request.param)
+    shop = generate_shop("plant", jobs=130, machines=30, seed=7, traits=request.param)
     assert shop.num_operations >= LEAST_OPERATIONS
     return shop
 
@@ -65,6 +65,16 @@ def test_with_no_time_a_large_plant_still_gets_a_plan_that_beats_earliest_due_da
     assert "given longer" in hurried.result.notes[0]
 
 
+def test_with_no_time_earliest_due_date_is_still_tried_where_it_may_be_best():
+    shop = generate_shop("plant", jobs=130, machines=30, seed=5)
+    ends = solve(shop, method="rule:edd").completions
+    lateness = max(ends[job.name] - job.due for job in shop.jobs)
+    shop = replace(shop, jobs=[replace(job, due=job.due + lateness) for job in shop.jobs])
+    quick = Tuner(build_problem(shop, "tardiness"), Workers(1), 0).first_plans(Budget())
+    assert all(plan.cost.value > 0 for plan in quick)
+    assert solve(shop, method="search", time_limit=0).tardiness == 0
+
+
 def test_tuning_beats_every_rule_and_rebuilding_gains_more(plant):
     problem = build_problem(plant, "tardiness")
     tuner = Tuner(problem, Workers(1), seed=0)
@@ -74,7 +84,7 @@ def test_tuning_beats_every_rule_and_rebuilding_gains_more(plant):
 
 
 def test_a_large_plant_keeps_a_pin_and_repeats_on_any_number_of_workers():
-    shop = generate_shop("plant", jobs=260, machines=30, seed=7)
+    shop = generate_shop("plant", jobs=130, machines=30, seed=7)
     task = solve(shop, method="rule:lpt").tasks[40]
 
     def pin(job, op):

@@ -8,7 +8,7 @@ from graphshop.dispatch.planning import Planning
 from graphshop.dispatch.rules import Rule, every_rule
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.problem import Problem
-from graphshop.engine.solution import Solution, best_of
+from graphshop.engine.solution import Solution
 from graphshop.runtime.budget import Budget
 from graphshop.search.bottleneck.tuning import Tuner
 from graphshop.search.effort import Effort
@@ -17,12 +17,15 @@ from graphshop.solving.run import Run
 SEARCHING = ("auto", "search", "exact")
 _TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies differ in how sure they are
 _FIRST_PLAN_SECONDS, _MOST_OVERRUN = 3e-5, 10.0  # for each option; in all
+_CLEARLY = 0.8
+_HEAT_AFTER_TUNING = 0.4  # a list is slow to recover from heat, and would lose a good start
 _OVERRUN = "The time limit was too short for a first plan, so that plan was given longer."
 
 # Shares of the time that is left.
 _RULES_SHARE = 0.5
-_TUNING_SHARE, _RULES_AFTER_TUNING_SHARE = 0.75, 0.25
-_REBUILD_SHARE, _REBUILD_BEFORE_LIST_SHARE = 0.3, 0.9  # annealing gains more on sequences than on a list
+_RULES_AFTER_TUNING_SHARE = 0.1
+# For tuning, and then for rebuilding. They leave more to annealing on sequences, which gains more than on a list.
+_BEFORE_SEQUENCES_SHARES, _BEFORE_LIST_SHARES = (0.4, 0.3), (0.6, 0.9)
 _DIVE_SHARE = 0.1
 _POLICY_SHARE = 0.6
 _POLICY_ALONE_SHARE = 0.9
@@ -107,7 +110,7 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
     least_seconds = min(_MOST_OVERRUN, 0.1 + _FIRST_PLAN_SECONDS * len(run.problem.options))
     tuner = Tuner(run.problem, run.workers, run.seed) if run.by_prices else None
     if tuner:
-        _tune(run, tuner, iterations, least_seconds)
+        _first_plans(run, tuner, _AtLeast(run.budget, least_seconds))
     else:
         best_rule(run, every_rule(run.problem), run.budget.part(_RULES_SHARE), least_seconds=least_seconds)
     if run.by_tabu and run.problem.plain and not run.problem.flexible and not run.proven:
@@ -119,8 +122,8 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         _greedy(run, policy, budget)
         _offer_all(run, _samples(run, policy, samples), budget)
     if tuner and not run.proven:
-        share = _REBUILD_BEFORE_LIST_SHARE if run.problem.resources and not exact else _REBUILD_SHARE
-        _consider_all(run, tuner.rebuild(run.best, Effort(run.budget.part(share), iterations)))
+        on_list = run.problem.resources and not exact
+        _tune(run, tuner, iterations, *(_BEFORE_LIST_SHARES if on_list else _BEFORE_SEQUENCES_SHARES))
     if exact:
         effort = Effort(run.budget.part(_BEFORE_CP_SAT_SHARE), _BEFORE_CP_SAT_ITERATIONS * len(run.problem.ops))
     else:
@@ -136,15 +139,28 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         run.consider(solution)
 
 
-def _tune(run: Run, tuner: Tuner, iterations: int | None, least_seconds: float) -> None:
+def _first_plans(run: Run, tuner: Tuner, budget: Budget) -> None:
     """In a large plant one rule can take longer than the whole time, so the quick dispatcher goes first."""
-    plans = list(tuner.first_plans(_AtLeast(run.budget, least_seconds)))
+    plans = list(tuner.first_plans(budget))
+    for plan in plans or [Planning(run.problem).solution()]:
+        run.consider(plan)
+    # The dispatcher's plan by due date is only like the rule's. Unless that is well beaten, the rule may be the best.
+    if plans and not run.problem.makespan and not _is_clearly_better(run.problem, plans[0], plans[-1]):
+        _offer_all(run, [(Rule("edd"), 0.0, 0)], budget)
     if run.budget.spent and not run.budget.interrupted:
         run.notes.append(_OVERRUN if plans else "Time ran out for a first plan, so a simple order made it.")
-    run.consider(best_of(plans) if plans else Planning(run.problem).solution())
-    if not run.proven:
-        _consider_all(run, tuner.tune(run.best, Effort(run.budget.part(_TUNING_SHARE), iterations)))
+
+
+def _is_clearly_better(problem: Problem, one: Solution, other: Solution) -> bool:
+    """By a share of the cost, and by more than it costs when every job ends one operation later."""
+    return one.cost.value + len(problem.jobs) * problem.mean_span * problem.mean_price < _CLEARLY * other.cost.value
+
+
+def _tune(run: Run, tuner: Tuner, iterations: int | None, tuning_share: float, rebuild_share: float) -> None:
+    _consider_all(run, tuner.tune(run.best, Effort(run.budget.part(tuning_share), iterations)))
     _offer_all(run, [(rule, 0.0, 0) for rule in every_rule(run.problem)], run.budget.part(_RULES_AFTER_TUNING_SHARE))
+    if not run.proven:
+        _consider_all(run, tuner.rebuild(run.best, Effort(run.budget.part(rebuild_share), iterations)))
 
 
 def _consider_all(run: Run, solutions: Iterator[Solution]) -> None:
@@ -158,7 +174,9 @@ def _improvements(run: Run, scorer: Scorer, effort: Effort) -> Iterator[Solution
     if not run.by_tabu:
         from graphshop.search.anneal.reheating import reheat
 
-        return (found.solution for found in reheat(run.problem, run.best, run.bound, effort, run.workers, run.seed))
+        heat = _HEAT_AFTER_TUNING if run.by_prices and run.problem.resources else 1.0
+        rounds = reheat(run.problem, run.best, run.bound, effort, run.workers, run.seed, heat=heat)
+        return (found.solution for found in rounds)
     from graphshop.search.plain import windows
     from graphshop.search.plain.population import evolve
 

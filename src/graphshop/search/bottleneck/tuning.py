@@ -13,7 +13,7 @@ from graphshop.search.bottleneck.dispatching import dispatch
 from graphshop.search.bottleneck.priorities import EARLIEST_DUE_DATE, STEPS, Congestion, Settings
 from graphshop.search.effort import Effort
 
-LEAST_OPERATIONS = 2000  # in a smaller shop every rule is quick, and annealing gains more
+LEAST_OPERATIONS = 800  # in a smaller shop every rule is quick, and annealing gains more
 
 _GENERATIONS, _PAIRS = 8, 4
 _PARENTS = (0.55, 0.3, 0.15)  # the weights of a generation's best in the next one's settings
@@ -43,7 +43,7 @@ class Tuner:
         self._settings, self._congestion = np.array(Settings()), Congestion(problem)
 
     def first_plans(self, budget: Budget) -> Iterator[Solution]:
-        """By the usual settings; and by due date alone, which is hard to beat where few jobs need be late."""
+        """By the usual settings; then by due date alone, which is hard to beat where few jobs need be late."""
         tasks = [self._settings, np.array(EARLIEST_DUE_DATE)]
         return filter(None, self._workers.map(_Dispatch(self._problem, self._congestion, budget), tasks))
 
