@@ -17,6 +17,8 @@ from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.records import table
 
+_LARGE_PLANT = 1000  # operations
+
 
 class NetworkParameters(NamedTuple):
     viewer: Any
@@ -78,7 +80,8 @@ def viewer_for(design: Design, situation: Any) -> Any:
     return planning_viewer(situation.problem)
 
 
-def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
+def refuse_wrong_kind(policy: Scorer, *, live: bool, resourced: bool = False) -> None:
+    """`resourced` is whether a live run is of a shop with people, tools, loads, assemblies or outside work."""
     design: Design | None = getattr(policy, "design", None)
     if design and design.features == ANY_FEATURES:
         return
@@ -86,7 +89,12 @@ def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
         raise InputError("This policy is for a wafer fab: run it with `graphshop simulate` on a fab's folder.")
     if design and design.live and not live:
         raise InputError("This policy is for live dispatching: run it with `graphshop simulate`.")
-    if design and live and not design.live:
+    if design and live and design.for_real_shops and not resourced:
+        raise InputError(
+            "This policy dispatches live only a shop with people, tools, loads, assemblies or outside work. "
+            'Leave it out to use the policy "live".'
+        )
+    if design and live and not (design.live or design.for_real_shops):
         raise InputError(
             "This policy plans whole shops. One for live dispatching comes from `graphshop train --scenario`."
         )
@@ -94,7 +102,9 @@ def refuse_wrong_kind(policy: Scorer, *, live: bool) -> None:
 
 def default_policy(problem: Problem) -> CompiledScorer:
     if not problem.makespan:
-        return _shipped("plant")
+        if problem.resources is not None:
+            return _shipped("shop")
+        return _shipped("large-plant" if len(problem.ops) >= _LARGE_PLANT else "plant")
     return _shipped("flexible" if problem.flexible or problem.has_changeovers else "classic")
 
 

@@ -66,7 +66,7 @@ def compare(
     """
     if not 1 <= replications <= MAX_REPLICATIONS:
         raise InputError(f"The number of replications must be from 1 to {MAX_REPLICATIONS:,}, not {replications}.")
-    scorers = open_scorers(methods, policy)
+    scorers = open_scorers(methods, policy, resourced=isinstance(source, Shop) and has_resources(source))
     if isinstance(source, Scenario):
         runner = Runner(Arrivals(source), disturbances or source.disturbances)
     else:

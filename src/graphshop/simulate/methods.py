@@ -15,13 +15,16 @@ Policy = str | os.PathLike[str] | Scorer | Module | None
 Method = str | Callable[[Candidate], float] | Scorer | Module
 
 
-def open_scorer(method: Method, policy: Policy = None) -> Scorer:
+def open_scorer(method: Method, policy: Policy = None, *, resourced: bool = False) -> Scorer:
+    """`resourced` is whether the shop has people, tools, loads, assemblies or outside work."""
     if isinstance(method, Scorer | Module):
         method, policy = "policy", method
     if callable(method):
         return OwnRule(method)
     if (name := str(method).lower()) == "policy":
-        refuse_wrong_kind(scorer := open_policy(policy or "live"), live=True)
+        refuse_wrong_kind(
+            scorer := open_policy(policy or ("shop" if resourced else "live")), live=True, resourced=resourced
+        )
         return scorer
     if name == "search":
         from graphshop.simulate.rescheduling import Rescheduling
@@ -38,13 +41,13 @@ def method_name(method: Method) -> str:
     return rule_name(method) if callable(method) else method
 
 
-def open_scorers(methods: Sequence[Method], policy: Policy) -> dict[str, Scorer]:
+def open_scorers(methods: Sequence[Method], policy: Policy, *, resourced: bool) -> dict[str, Scorer]:
     """Each once, under a name of its own: two functions may well both be called `<lambda>`."""
     if isinstance(methods, str) or not isinstance(methods, Sequence):
         raise InputError('Give the methods as a list, such as ["policy", "rule:atcs"].')
     scorers, seen = {}, Counter[str]()
     for method in dict.fromkeys(method.lower() if isinstance(method, str) else method for method in methods):
-        scorer, name = open_scorer(method, policy), method_name(method)
+        scorer, name = open_scorer(method, policy, resourced=resourced), method_name(method)
         seen[name] += 1
         scorers[name if seen[name] == 1 else f"{name} {seen[name]}"] = scorer
     return scorers

@@ -33,7 +33,7 @@ def replay(
     With disturbances, the plan's shop is the one that turned out: true durations, breakdowns as downtime, and
     cancelled jobs cut short and without their due dates.
     """
-    scorer, resourced = open_scorer(method, policy), has_resources(shop)
+    scorer = open_scorer(method, policy, resourced=(resourced := has_resources(shop)))
     step = Operation("0", {"a": 1}, release=1 if resourced else None)
     jobs = Job("a", (replace(step, running=Progress()),)), Job("b", (step,)), Job("c", (step,))
     _run(Shop(jobs, (Machine("a"),)), for_warm_up(scorer), Disturbances(), 0)  # so that compiling is not timed

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphshop.dispatch.decision import Rollout
+from graphshop.dispatch.partial_plan import PartialPlan
 from graphshop.dispatch.scorer import Advance, Scorer, Scoring
 from graphshop.runtime.errors import InputError
 
@@ -20,20 +21,26 @@ def is_non_delay(candidates: str) -> bool:
 
 def with_candidates(scorer: Scorer, candidates: str | None) -> Scorer:
     """None leaves the scorer its usual candidates."""
-    if candidates is None or is_non_delay(candidates) == scorer.non_delay:
-        return scorer
-    return _WithOtherCandidates(scorer, not scorer.non_delay)
+    return scorer if candidates is None else _WithCandidates(scorer, is_non_delay(candidates))
 
 
 @dataclass
-class _WithOtherCandidates(Scorer):
+class _WithCandidates(Scorer):
     scorer: Scorer
     non_delay: bool = False
 
     def scoring(self, situation: Any) -> Scoring:
-        situation.status["beginnings_only"] = False  # a policy reads each candidate's start and end too
-        return self.scorer.scoring(situation)
+        scoring = self.scorer.scoring(situation)
+        _offer_only_the_list(situation)
+        return scoring
 
     def advancing(self, rollout: Rollout, temperature: float, random: np.ndarray) -> Advance:
-        rollout.situation.status["beginnings_only"] = False
-        return self.scorer.advancing(rollout, temperature, random)
+        advance = self.scorer.advancing(rollout, temperature, random)
+        _offer_only_the_list(rollout.situation)
+        return advance
+
+
+def _offer_only_the_list(plan: PartialPlan) -> None:
+    """Undo the wider choice that a policy for real shops asks for."""
+    plan.status["may_wait"] = plan.status["chooses_machine"] = 0
+    plan.status["beginnings_only"] = False  # a policy reads each candidate's start and end too

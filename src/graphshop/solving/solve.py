@@ -67,8 +67,8 @@ def solve(
         scorers = [*variants(name.removeprefix("rule:"), problem)]
     elif policy is not None:
         scorers = [open_policy(policy)]
-    # The shipped policies were trained on machines alone, and elsewhere give the search a worse start than the rules.
-    elif name == "policy" or (name != "search" and (problem.resources is None or samples > 1)):
+    # The policies for makespan see machines alone, and elsewhere give the search a worse start than the rules.
+    elif name == "policy" or (name != "search" and (not (problem.resources and problem.makespan) or samples > 1)):
         scorers = [default_policy(problem)]
     for scorer in scorers:
         refuse_wrong_kind(scorer, live=False)

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from graphshop import InputError, generate_shop, solve, write_shop
+from graphshop.learn import PRESETS, Settings, train
+from graphshop.learn.shop_weights import first_weights, scales_of
+from graphshop.policy.policy_file import read_policy
+
+TINY = replace(PRESETS["shop"], jobs=(8, 8), machines=(5, 5), decisions=4000, round_size=1000)
+
+
+@pytest.fixture(autouse=True)
+def few_validation_shops(monkeypatch):
+    monkeypatch.setattr("graphshop.learn.whole_shops._VALIDATION_SHOPS", 3)
+
+
+def folder_of(tmp_path, shop):
+    (tmp_path / "shops").mkdir()
+    write_shop(shop, tmp_path / "shops" / "shop.xlsx")
+    return str(tmp_path / "shops")
+
+
+def test_evolution_changes_only_the_tuned_weights_and_the_same_on_any_workers(tmp_path):
+    for workers in (1, 2):
+        train(TINY, tmp_path / f"{workers}.safetensors", workers=workers)
+    one, two = (read_policy(tmp_path / f"{workers}.safetensors").tensors for workers in (1, 2))
+    first, scales = first_weights(one), scales_of(one)
+    for name, tensor in one.items():
+        assert np.array_equal(tensor, two[name])
+        assert ((tensor != first[name]) == (scales.get(name, 0) != 0)).mean() > 0.99, name
+    assert not np.array_equal(one["direct.weight"], first["direct.weight"])
+
+
+def test_evolution_fits_the_policy_to_a_folder_of_real_shops(tmp_path):
+    shop, out = generate_shop("plant", jobs=40, machines=12, seed=1, traits="all"), tmp_path / "ours.safetensors"
+    shops = folder_of(tmp_path, shop)
+    train(replace(PRESETS["shop"], shops=shops, start_from="shop", decisions=300_000, round_size=20_000), out)
+    assert solve(shop, method="policy", policy=out).tardiness < solve(shop, method="policy").tardiness
+
+
+def test_ppo_trains_its_hidden_layers(tmp_path):
+    settings = Settings(methods=("ppo",), start_from="shop", shops="real", jobs=(8, 8), machines=(5, 5), decisions=200)
+    train(replace(settings, round_size=100, batch=32), out := tmp_path / "ppo.safetensors", workers=1)
+    assert not read_policy("shop").tensors["out.weight"].any()
+    assert read_policy(out).tensors["out.weight"].any()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (replace(TINY, methods=("imitation",)), "not by imitation"),
+        (replace(TINY, design=replace(TINY.design, rounds=2)), "width and rounds"),
+        (replace(TINY, scenario="arrivals"), "Leave out --scenario"),
+        (Settings(shops="real"), 'preset "shop"'),
+    ],
+)
+def test_settings_that_do_not_suit_it_are_refused(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        train(settings, tmp_path / "p.safetensors")
