@@ -10,11 +10,13 @@ import torch
 from random_real_shops import random_real_shop
 
 from graphshop import InputError, Job, Machine, Operation, Shop, check, generate_shop, solve
-from graphshop.dispatch.planning import Planning
+from graphshop.dispatch.planning import Planning, roll_out
+from graphshop.dispatch.rules import Rule
 from graphshop.engine.build import build_problem
 from graphshop.learn import PRESETS
 from graphshop.learn.agent import network_of, new_network, tensors_of
 from graphshop.learn.shop_observer import ShopObserver
+from graphshop.policy.compiled import default_policy
 from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.policy.shop_features import SHOP
 from graphshop.policy.shop_policy import ShopPolicy
@@ -76,7 +78,7 @@ def test_the_features_keep_the_meaning_that_the_shipped_weights_learned():
 
 def test_a_real_shops_policy_of_format_2_still_gives_its_scores():
     _, scores = next(observed(real_shop(), read_policy(FIXTURES / "policy-2-shop.safetensors")))
-    assert scores[:4] == pytest.approx(SCORES, abs=1e-3)
+    assert scores[:4] == pytest.approx([4.666, 3.1761, 1.2799, 0.5541], abs=1e-3)
 
 
 @pytest.mark.parametrize("candidates", [None, "non-delay", "giffler-thompson"])
@@ -97,11 +99,13 @@ def test_the_policy_waits_for_an_urgent_job_unless_it_must_dispatch_without_dela
     assert solve(shop, method="policy", policy="shop", candidates="non-delay").tardiness == 4 * (14 - 5)
 
 
-def test_the_default_policy_beats_tuned_atcs_on_real_shops_and_on_large_plants():
-    large = [generate_shop("plant", jobs=300, machines=30, seed=seed) for seed in range(3)]
-    for shops in ([real_shop(seed, jobs=90) for seed in range(12)], large):
-        ours, rule = (sum(solve(shop, method=each).tardiness for shop in shops) for each in ("policy", "rule:atcs"))
-        assert ours < rule
+@pytest.mark.parametrize(("jobs", "machines", "traits", "shops"), [(70, 20, "all", 20), (300, 30, (), 4)])
+def test_the_default_policy_beats_atcs_at_its_best_setting_for_such_shops(jobs, machines, traits, shops):
+    plants = (generate_shop("plant", jobs=jobs, machines=machines, seed=seed, traits=traits) for seed in range(shops))
+    problems = [build_problem(plant, "tardiness") for plant in plants]
+    rules = [Rule("atcs", look_ahead, 0.0, aversion) for look_ahead in (4.0, 8.0, 16.0) for aversion in (0.5, 2.0)]
+    by_rule = min(sum(roll_out(problem, rule).cost.value for problem in problems) for rule in rules)
+    assert sum(roll_out(problem, default_policy(problem)).cost.value for problem in problems) < by_rule
 
 
 def test_live_it_cannot_see_a_job_before_its_release():

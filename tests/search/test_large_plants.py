@@ -9,17 +9,21 @@ from hypothesis import strategies as st
 from random_shops import classic, random_real_shop, random_shop
 
 from graphshop import check, generate_shop, solve
-from graphshop.dispatch.planning import roll_out
+from graphshop.dispatch.front import place_front
+from graphshop.dispatch.planning import Planning, roll_out
 from graphshop.dispatch.rules import Rule, every_rule
 from graphshop.engine.build import build_problem
 from graphshop.engine.plans import to_plan
 from graphshop.engine.solution import decode
+from graphshop.policy.compiled import default_policy
+from graphshop.policy.opening import open_policy
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.workers import Workers
 from graphshop.search.bottleneck.dispatching import dispatch
 from graphshop.search.bottleneck.priorities import EARLIEST_DUE_DATE, Congestion, Settings
 from graphshop.search.bottleneck.tuning import LEAST_OPERATIONS, Tuner
 from graphshop.search.effort import Effort
+from graphshop.search.policy_rebuilding import rebuild
 from graphshop.shop.plan import OBJECTIVES
 
 
@@ -83,7 +87,27 @@ def test_tuning_beats_every_rule_and_rebuilding_gains_more(plant):
     assert rebuilt.cost < tuned.cost < min(roll_out(problem, rule).cost for rule in every_rule(problem))
 
 
-def test_a_large_plant_keeps_a_pin_and_repeats_on_any_number_of_workers():
+@settings(max_examples=100)
+@given(st.integers(0, 10**6), st.sampled_from([random_shop, random_real_shop]), st.floats(0, 1))
+def test_the_network_keeps_the_front_of_a_plan_and_completes_it_validly(seed, make, share):
+    problem = build_problem(shop := make(seed, jobs=9), "flowtime")
+    other, planning = roll_out(problem, Rule("lpt")), Planning(problem, non_delay=True)
+    place_front(planning.plan, kept := other.choice[other.order[: int(share * len(other.order))]])
+    open_policy("shop").run(planning)
+    found = planning.solution()
+    assert np.array_equal(found.choice[found.order[: len(kept)]], kept)
+    assert check(to_plan(shop, problem, found)) == []
+
+
+def test_rebuilding_with_the_network_gains_on_its_greedy_plan_and_leaves_its_weights_alone(plant):
+    policy = default_policy(problem := build_problem(plant, "tardiness"))
+    greedy = roll_out(problem, policy)
+    *_, rebuilt = rebuild(problem, policy, greedy, Effort(Budget(), 200_000), Workers(1), seed=0)
+    assert rebuilt.cost < greedy.cost == roll_out(problem, policy).cost
+
+
+@pytest.mark.parametrize("method", ["search", "auto"])
+def test_a_large_plant_keeps_a_pin_and_repeats_on_any_number_of_workers(method):
     shop = generate_shop("plant", jobs=130, machines=30, seed=7)
     task = solve(shop, method="rule:lpt").tasks[40]
 
@@ -92,6 +116,6 @@ def test_a_large_plant_keeps_a_pin_and_repeats_on_any_number_of_workers():
         return replace(op, durations={task.machine: op.durations[task.machine]}, pin=task.start) if chosen else op
 
     shop = replace(shop, jobs=[replace(job, operations=[pin(job, op) for op in job.operations]) for job in shop.jobs])
-    one, two = (solve(shop, method="search", iterations=10_000, workers=workers) for workers in (1, 2))
+    one, two = (solve(shop, method=method, iterations=10_000, workers=workers) for workers in (1, 2))
     assert one.tasks == two.tasks
     assert next(each.start for each in one.tasks if each[:2] == task[:2]) == task.start

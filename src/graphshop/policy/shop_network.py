@@ -17,6 +17,7 @@ from graphshop.runtime.lanes import filled, if_above, load, store
 WIDTHS = (16, 32, 64)  # a node's vector is kept in SIMD registers
 _SET, _ADD = range(2)
 _CANDIDATE, _HIDDEN, _OUT, _DIRECT, _PRIORITY, _FIRST_LINK = range(6)  # places among the layers
+SCORE_LAYERS = slice(_DIRECT, _PRIORITY + 1)
 
 
 class Layer(NamedTuple):

@@ -1,14 +1,16 @@
 """The compiled network over a `ShopGraph`, as a scorer."""
 
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from graphshop.dispatch.scorer import CompiledScorer, score
+from graphshop.policy.network import aligned
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.policy.schemas import SCHEMAS
 from graphshop.policy.shop_graph import ShopGraph, describe_candidates, redraw
-from graphshop.policy.shop_network import Network, network_for, pack, pass_messages, score_candidates
+from graphshop.policy.shop_network import SCORE_LAYERS, Network, network_for, pack, pass_messages, score_candidates
 from graphshop.runtime.compiling import helper
 from graphshop.runtime.references import by_reference
 
@@ -26,6 +28,20 @@ class ShopPolicy(CompiledScorer):
     def __init__(self, file: PolicyFile) -> None:
         self.design, self.schema = file.design, SCHEMAS[file.design.features]
         self.layers = pack(file.tensors, self.schema, file.design.width, file.design.rounds)
+
+    @property
+    def score_weights(self) -> np.ndarray:
+        """What each feature of a candidate, and each channel of its job, adds to its score."""
+        return self.layers[SCORE_LAYERS, :-1, 0].flatten()
+
+    def with_score_weights(self, weights: np.ndarray) -> Self:
+        """A weight that is 0 stays so, since its channel may be on any scale."""
+        changed = copy(self)
+        changed.layers = aligned(*self.layers.shape)
+        changed.layers[:] = self.layers
+        tuned = changed.layers[SCORE_LAYERS, :-1, 0]
+        tuned[:] = weights.reshape(tuned.shape) * (tuned != 0)
+        return changed
 
     def view(self, situation: Any) -> tuple[Any, ShopGraph]:
         """The viewer and the empty graph for one run. A fab's policy has its own."""

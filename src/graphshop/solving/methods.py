@@ -9,9 +9,11 @@ from graphshop.dispatch.rules import Rule, every_rule
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.problem import Problem
 from graphshop.engine.solution import Solution
+from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.budget import Budget
 from graphshop.search.bottleneck.tuning import Tuner
 from graphshop.search.effort import Effort
+from graphshop.search.policy_rebuilding import rebuild
 from graphshop.solving.run import Run
 
 SEARCHING = ("auto", "search", "exact")
@@ -19,6 +21,7 @@ _TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies diff
 _FIRST_PLAN_SECONDS, _MOST_OVERRUN = 3e-5, 10.0  # for each option; in all
 _CLEARLY = 0.8
 _HEAT_AFTER_TUNING = 0.4  # a list is slow to recover from heat, and would lose a good start
+_POLICY_MAY_TRAIL = 1.1  # so far behind the tuned dispatcher, the network still gains more by rebuilding
 _OVERRUN = "The time limit was too short for a first plan, so that plan was given longer."
 
 # Shares of the time that is left.
@@ -86,14 +89,14 @@ def best_rule(run: Run, rules: Sequence[Scorer], budget: Budget, *, least_second
 
 
 def sample(run: Run, policy: Scorer, samples: int) -> None:
-    run.notes += _greedy(run, policy, run.budget.part(_POLICY_ALONE_SHARE))
+    run.notes += _greedy(run, policy, run.budget.part(_POLICY_ALONE_SHARE))[1]
     made = 1 + _offer_all(run, _samples(run, policy, samples), run.budget)
     if made < samples and not run.proven:
         run.notes.append(f"Time allowed {made:,} of the {samples:,} samples.")
 
 
-def _greedy(run: Run, policy: Scorer, budget: Budget) -> list[str]:
-    """Offer the policy's plan, which a rule finishes if need be. Return a note that says so."""
+def _greedy(run: Run, policy: Scorer, budget: Budget) -> tuple[Solution, list[str]]:
+    """Offer the policy's plan, which a rule finishes if need be. Return it, and a note that says so."""
     policy.run(planning := Planning(run.problem, non_delay=policy.non_delay), budget)
     notes = []
     if not planning.complete:
@@ -101,8 +104,8 @@ def _greedy(run: Run, policy: Scorer, budget: Budget) -> list[str]:
         switch_to_non_delay(planning.plan)
         rule.run(planning, run.budget)
         notes.append(note + f"{f'the rule {rule.name}' if planning.complete else 'a simple order'} did the rest.")
-    run.consider(planning.solution())
-    return notes
+    run.consider(solution := planning.solution())
+    return solution, notes
 
 
 def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None, *, exact: bool) -> None:
@@ -117,13 +120,16 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         from graphshop.search.plain.dive import dive
 
         run.consider(dive(run.problem, run.bound, run.budget.part(_DIVE_SHARE)) or run.best)
+    greedy = None
     if policy and not run.proven and not run.budget.spent:
         budget = run.budget.part(_POLICY_SHARE)
-        _greedy(run, policy, budget)
+        greedy, _ = _greedy(run, policy, budget)
         _offer_all(run, _samples(run, policy, samples), budget)
     if tuner and not run.proven:
         on_list = run.problem.resources and not exact
-        _tune(run, tuner, iterations, *(_BEFORE_LIST_SHARES if on_list else _BEFORE_SEQUENCES_SHARES))
+        tuning_share, rebuild_share = _BEFORE_LIST_SHARES if on_list else _BEFORE_SEQUENCES_SHARES
+        _tune(run, tuner, Effort(run.budget.part(tuning_share), iterations))
+        _rebuild(run, tuner, policy, greedy, Effort(run.budget.part(rebuild_share), iterations))
     if exact:
         effort = Effort(run.budget.part(_BEFORE_CP_SAT_SHARE), _BEFORE_CP_SAT_ITERATIONS * len(run.problem.ops))
     else:
@@ -156,11 +162,18 @@ def _is_clearly_better(problem: Problem, one: Solution, other: Solution) -> bool
     return one.cost.value + len(problem.jobs) * problem.mean_span * problem.mean_price < _CLEARLY * other.cost.value
 
 
-def _tune(run: Run, tuner: Tuner, iterations: int | None, tuning_share: float, rebuild_share: float) -> None:
-    _consider_all(run, tuner.tune(run.best, Effort(run.budget.part(tuning_share), iterations)))
+def _tune(run: Run, tuner: Tuner, effort: Effort) -> None:
+    _consider_all(run, tuner.tune(run.best, effort))
     _offer_all(run, [(rule, 0.0, 0) for rule in every_rule(run.problem)], run.budget.part(_RULES_AFTER_TUNING_SHARE))
-    if not run.proven:
-        _consider_all(run, tuner.rebuild(run.best, Effort(run.budget.part(rebuild_share), iterations)))
+
+
+def _rebuild(run: Run, tuner: Tuner, policy: Scorer | None, greedy: Solution | None, effort: Effort) -> None:
+    if run.proven:
+        return
+    if isinstance(policy, ShopPolicy) and greedy and greedy.cost.value <= _POLICY_MAY_TRAIL * run.best.cost.value:
+        _consider_all(run, rebuild(run.problem, policy, greedy, effort, run.workers, run.seed))
+    else:
+        _consider_all(run, tuner.rebuild(run.best, effort))
 
 
 def _consider_all(run: Run, solutions: Iterator[Solution]) -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
 
+from graphshop.dispatch.front import place_front
 from graphshop.dispatch.own_rule import Describer, described, for_warm_up
 from graphshop.dispatch.planning import Planning, roll_out
 from graphshop.dispatch.scorer import Scorer
@@ -82,6 +83,7 @@ class Run:
                 anneal(toy._replace(makespan=False), solution, iterations=LONG_RUN * len(toy.ops), seed=0)
             if self.by_prices:
                 next(Tuner(toy, Workers(1), 0).first_plans(Budget()))
+                place_front(Planning(toy).plan, solution.choice[:0])
         if self.problem.ops["pinned"].any():
             self.keep_pins(Planning(self.problem).solution())
 

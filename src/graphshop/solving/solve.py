@@ -8,10 +8,12 @@ from graphshop.dispatch.own_rule import Candidate, Describer, OwnRule, described
 from graphshop.dispatch.rules import Rule, variants
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem
+from graphshop.engine.problem import Problem
 from graphshop.policy.compiled import default_policy, refuse_wrong_kind
 from graphshop.policy.opening import Module, open_policy
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
+from graphshop.search.bottleneck.tuning import LEAST_OPERATIONS
 from graphshop.search.exact.cp_sat import refuse_what_is_not_modelled
 from graphshop.shop.model import Shop
 from graphshop.shop.plan import Plan, choose_objective
@@ -67,8 +69,7 @@ def solve(
         scorers = [*variants(name.removeprefix("rule:"), problem)]
     elif policy is not None:
         scorers = [open_policy(policy)]
-    # The policies for makespan see machines alone, and elsewhere give the search a worse start than the rules.
-    elif name == "policy" or (name != "search" and (not (problem.resources and problem.makespan) or samples > 1)):
+    elif name == "policy" or (name != "search" and (samples > 1 or _policy_helps_search(problem))):
         scorers = [default_policy(problem)]
     for scorer in scorers:
         refuse_wrong_kind(scorer, live=False)
@@ -85,6 +86,11 @@ def solve(
             else:
                 methods.best_rule(run, scorers, run.budget)
             return run.plan(name)
+
+
+def _policy_helps_search(problem: Problem) -> bool:
+    """A small shop with people or tools anneals as well from a rule's plan, and no policy knows its makespan."""
+    return problem.resources is None or (len(problem.ops) >= LEAST_OPERATIONS and not problem.makespan)
 
 
 def check_time_limit(seconds: float | None) -> None:
