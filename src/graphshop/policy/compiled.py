@@ -17,7 +17,7 @@ from graphshop.runtime.compiling import helper
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.records import table
 
-_LARGE_PLANT = 1000  # operations
+_LARGE_PLANT = 800  # operations; on smaller plants the policy "plant" does better
 
 
 class NetworkParameters(NamedTuple):
