@@ -30,7 +30,7 @@ def train(
         str | None, Option(help="imitation (the default), ppo, evolution, or several in order: imitation,ppo.")
     ] = None,
     shops: Annotated[
-        str | None, Option(help="A folder of shops, or kinds to generate: classic,two-stage,flexible,plant.")
+        str | None, Option(help="A folder of shops, or kinds to generate: classic,two-stage,flexible,plant,real.")
     ] = None,
     jobs: Annotated[str | None, Option(help="Jobs in a generated shop: 15, or 10-30.")] = None,
     machines: Annotated[str | None, Option(help="Machines in a generated shop: 15, or 10-20.")] = None,
@@ -63,7 +63,7 @@ def train(
 ) -> None:
     """Train a dispatching policy, by imitation, PPO or evolution strategies. Run it with `solve --policy FILE`."""
     from graphshop.learn import PRESETS, Settings
-    from graphshop.shop.generate import KINDS
+    from graphshop.learn.shops import SIZES
 
     own = {name: _own(text, name) for name, text in _given(network=network, reward=reward).items()}
     if objective and is_own(objective):
@@ -76,7 +76,7 @@ def train(
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")
     if (scenario or base.scenario) and _given(shops=shops, jobs=jobs, machines=machines, objective=objective):
         raise InputError("A scenario has its own shops: leave out --shops, --jobs, --machines and --objective.")
-    if shops and Path(shops).is_dir() and not set(shops.split(",")) <= set(KINDS) and (jobs or machines):
+    if shops and Path(shops).is_dir() and not set(shops.split(",")) <= set(SIZES) and (jobs or machines):
         raise InputError("A folder has its own shops: leave out --jobs and --machines.")
     settings = replace(
         base,
