@@ -122,3 +122,23 @@ def test_moving_jobs_beats_moving_operations_on_a_classic_shop():
     start, options = roll_out(problem, Rule("atcs")), {"iterations": LONG_RUN * len(problem.ops), "seed": 0}
     by_operations = anneal(problem, start, previous=previous_table(), **options)
     assert anneal(problem, start, **options).charged < 0.97 * by_operations.charged
+
+
+@pytest.mark.parametrize(
+    ("shop", "iterations"),
+    [
+        (with_due_dates(generate_shop(jobs=15, machines=10, seed=1)), 150_000),
+        (generate_shop("plant", jobs=60, machines=12, seed=1), 5_000),
+    ],
+    ids=["moving jobs", "moving operations"],
+)
+def test_a_number_of_moves_gives_the_same_plan_however_the_clock_slices_them(shop, iterations, monkeypatch):
+    problem = build_problem(shop, "tardiness")
+    start = roll_out(problem, Rule("atcs"))
+    monkeypatch.setattr("graphshop.runtime.budget._SLICE_SECONDS", 1000)
+
+    def plans(moves_per_slice):
+        monkeypatch.setattr("graphshop.runtime.budget._MOST_STEPS", moves_per_slice)
+        return [anneal(problem, start, iterations=iterations, seed=seed).solution.times.tolist() for seed in range(3)]
+
+    assert plans(moves_per_slice=23) == plans(moves_per_slice=10**6)

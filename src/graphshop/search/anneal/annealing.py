@@ -97,13 +97,14 @@ def anneal(
         status["temperature"] = unit * hot * (cold / hot) ** min(1.0, progress / 0.8)
         if not problem.makespan:
             status["guide"] = _GUIDE * status["temperature"] / problem.mean_span
-        done += budget.run(annealer.advance, stage, first=1 + 10_000 // count)
+        budget.run(annealer.advance, stage, first=1 + 10_000 // count)
+        done += stage  # even if the bound ended it early, as the steps taken until then depend on the clock
     if not problem.makespan and iterations:
         best, share = annealer.best(), annealer.polish
         annealer = kind(*arguments) if by_jobs else annealer
         annealer.begin(best)
         if by_jobs:
-            annealer.advance(0)  # notes the value, in case no time is left
+            annealer.advance(0)  # moving jobs leaves no best solution in the status, so this notes it
         status["polishing"], status["guide"], status["bound"] = True, 0.1 / len(problem.jobs), -1
         status["temperature"] = 0.02 * problem.mean_span
         budget.run(annealer.advance, int(min(iterations - done, 500 * count) if at_bound else done * share))

@@ -22,15 +22,17 @@ class SequenceAnnealer:
 
     def __init__(self, problem: Problem, status: np.ndarray, random: np.ndarray, previous: np.ndarray) -> None:
         self._problem, self._status, self._random, self._previous = problem, status, random, previous
-        self._best = table(BEST, len(problem.ops))
+        self._best, self._since_noted = table(BEST, len(problem.ops)), np.zeros(1, np.int64)
 
     def begin(self, solution: Solution) -> None:
         self._timetable = open_timetable(self._problem, solution, self._previous)
 
     def advance(self, steps: int) -> bool:
-        return _anneal(self._problem, self._timetable, self._status, self._best, self.chances, self._random, steps)
+        room = self._timetable, self._status, self._best, self._since_noted
+        return _anneal(self._problem, *room, self.chances, self._random, steps)
 
     def best(self) -> Solution:
+        self.advance(0)
         self._problem.ops["hold"] = self._best["hold"]
         return decode(self._problem, self._best["op"], self._best["option"])
 
@@ -47,17 +49,23 @@ def _anneal(
     timetable: Timetable,
     status: np.ndarray,
     best: np.ndarray,
+    since_noted: np.ndarray,
     chances: Chances,
     random: np.ndarray,
     steps: int,
 ) -> bool:
-    """Return whether the best value has reached the bound."""
+    """Return whether the best value has reached the bound. With no steps, only note the current solution.
+
+    The clock decides where one call ends and the next begins, so nothing is noted there: a run would not repeat.
+    """
     state, totals = status[0], timetable.totals[0]
-    _note(problem, timetable, status, best)
-    energy, noted = _energy(problem, timetable, status), 0
-    for step in range(steps):
+    if steps == 0:
+        _note(problem, timetable, status, best)
+    energy = _energy(problem, timetable, status)
+    for _ in range(steps):
         if state.broken == state.breach == 0 and state.value <= state.bound:
             break
+        since_noted[0] += 1
         begin_edits(timetable)
         propose(problem, timetable, chances, random)
         if totals.edits == 0:
@@ -73,10 +81,9 @@ def _anneal(
             continue
         energy = _energy(problem, timetable, status)
         at_bound = totals.cost <= state.bound and not problem.makespan
-        if step >= noted + len(best) // _NOTED_PER_STEP or at_bound or verdict > 0:
+        if since_noted[0] >= len(best) // _NOTED_PER_STEP or at_bound or verdict > 0:
             _note(problem, timetable, status, best)
-            noted = step
-    _note(problem, timetable, status, best)
+            since_noted[0] = 0
     return state.broken == state.breach == 0 and state.value <= state.bound
 
 

@@ -46,7 +46,7 @@ class JobAnnealer:
     heat, polish = 2.0, 0.02
 
     def __init__(self, problem: Problem, status: np.ndarray, random: np.ndarray) -> None:
-        self._problem, self._status, self._random, self._rounds_due = problem, status, random, 0.0
+        self._problem, self._status, self._random, self._remainder = problem, status, random, 0
         # The paths count no lateness from before now.
         self._overdue = float(problem.jobs["price"] @ np.maximum(0, -problem.jobs["target"]))
 
@@ -61,9 +61,10 @@ class JobAnnealer:
         self._search = Search(paths, jobs, paths.order.copy(), paths.order.copy(), taken, paths.fronts.copy(), costs)
 
     def advance(self, steps: int) -> bool:
-        rounds, self._rounds_due = divmod(self._rounds_due + steps * _ROUNDS_PER_PASS / len(self._problem.ops), 1)
+        # In whole numbers, since rounding errors would make the rounds depend on how the clock slices the steps.
+        rounds, self._remainder = divmod(self._remainder + steps * _ROUNDS_PER_PASS, len(self._problem.ops))
         state = self._status[0]
-        return _anneal(self._search, state["temperature"], state["bound"] - self._overdue, self._random, int(rounds))
+        return _anneal(self._search, state["temperature"], state["bound"] - self._overdue, self._random, rounds)
 
     def best(self) -> Solution:
         return best_of([self._start, decode(self._problem, self._search.best, self._start.choice)])
