@@ -22,6 +22,25 @@ def test_a_row_of_units_is_neither_a_node_nor_an_edge(tables, units):
     assert sum("row 2 holds only units" in note for note in data.notes) == 2
 
 
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("Compound,Compound,Assay,Assay\nname,SMILES,toxic,pKa", ["toxic", "pKa"]),
+        ("Name,Canonical,toxic,Measured\n,SMILES,,pKa", ["toxic", "pKa"]),
+        ("Compound,Structure,Mouse,Rat\nname,smiles,toxic,toxic", ["Mouse toxic", "Rat toxic"]),
+    ],
+)
+def test_molecules_under_a_header_of_two_rows_are_no_edge_list(tables, header, labels):
+    data = read_dataset(tables(molecules=f"{header}\nethanol,CCO,0,1\nbenzene,c1ccccc1,1,0\n"))
+    assert (data.graph_ids, data.graph.num_nodes, list(data.graphs)) == (["ethanol", "benzene"], 9, labels)
+    assert "row 2 was read as the second row of the header" in data.notes[0]
+
+
+def test_the_word_smiles_can_be_a_node(tables):
+    data = read_dataset(tables(words="source,target\nsmiles,laughs\nlaughs,cries\n"))
+    assert edges_of(data) == ["smileslaughs", "laughscries"]
+
+
 @pytest.mark.parametrize("rows", ["-,a\na,b\n", "-,-\n-,a\n"])
 def test_a_dash_can_be_a_node(tables, rows):
     assert len(edges_of(read_dataset(tables("words", edges="source,target\n" + rows)))) == 2

@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from graphshop.gnn.formats.columns import Column, Columns, columns_of
+from graphshop.gnn.formats.columns import Column, Columns, columns_of, table_rows
 from graphshop.gnn.formats.dataset import Dataset
 from graphshop.gnn.formats.ends import words
 from graphshop.gnn.graph import Graph
 from graphshop.runtime.errors import InputError, require
 from graphshop.tables import Table, name_key
+from graphshop.tables.cells import cell_text
 
 SMILES = ("smiles", "canonical smiles", "isomeric smiles", "smiles string", "smi", "mol")
 _LONGEST = 5000
+_SPELLING = re.compile(r"(?=.*[A-Za-z])(\[[^]]+]|Cl|Br|[BCNOPSFIbcnops*\d()=#$%+./\\:@-])+")
+_SAMPLE = 50
 
 # Saved models name these columns and their values, so the present ones must stay as they are.
 _ATOM = {
@@ -35,6 +38,26 @@ _DESCRIPTOR = re.compile(
     r"surface area|[acx] ?log ?p|qed|fraction csp|complexity|balaban|bertz|labute|valence electrons)\b"
 )
 _MEASURED = re.compile(r"\b(measured|exp|expt|experimental|observed)\b")
+
+
+def with_second_header_row(table: Table) -> Table:
+    """Where a row of headings such as "Compound" and "Assay" stands over the row that names the SMILES column.
+
+    The lower headings count. The upper ones fill their gaps, and tell apart those that repeat.
+    """
+    if len(table) < 2 or table.find(*SMILES) is not None:
+        return table
+    lower = [cell_text(column[0]) for column in table.columns]
+    column = replace(table, header=tuple(lower)).find(*SMILES)
+    below = [] if column is None else [cell_text(cell) for cell in table.columns[column][1:_SAMPLE] if cell != ""]
+    if sum(bool(_SPELLING.fullmatch(text)) for text in below) <= len(below) / 2:  # "smiles" can be a node, too
+        return table
+    header = tuple(
+        f"{above} {name}".strip() if not name or lower.count(name) > 1 else name
+        for above, name in zip(table.header, lower, strict=True)
+    )
+    note = f"{table.where(0)} was read as the second row of the header."
+    return replace(table_rows(table, range(1, len(table))), header=header, notes=(*table.notes, note))
 
 
 def from_smiles(table: Table, column: int, notes: list[str]) -> Dataset:

@@ -16,7 +16,7 @@ from graphshop.gnn.formats.dataset import Dataset
 from graphshop.gnn.formats.ends import SOURCES, TARGETS, Naming, stem, words
 from graphshop.gnn.formats.gephi import with_gephi_columns
 from graphshop.gnn.formats.graphml import read_graphml
-from graphshop.gnn.formats.molecules import SMILES, from_smiles
+from graphshop.gnn.formats.molecules import SMILES, from_smiles, with_second_header_row
 from graphshop.gnn.formats.neo4j import from_neo4j, is_neo4j
 from graphshop.gnn.formats.node_tables import GRAPHS, IDS, from_tables, looked_up, with_first_row
 from graphshop.gnn.formats.ogb import ogb_folder, read_ogb
@@ -145,6 +145,7 @@ def _read_file(path: Path, options: dict[str, Any], kinds: dict[str, str] | None
         data, unread = _read_tables({t.name: partial(_sheet, path, options, t) for t in (first, *others)}, None, kinds)
         data.notes += [f'{path}, sheet "{name}" was not read.' for name in unread]
         return data
+    first = with_second_header_row(first)
     if (column := first.find(*SMILES)) is not None:
         return from_smiles(first, column, _notes([first]))
     if _role(path.stem) not in (None, "edges"):
