@@ -46,6 +46,22 @@ def test_repeated_methods_and_policies_are_all_run_and_compared(folder):
     assert "Mean gap %" in bench(folder, "name,upper\na,10\n", *options).stdout
 
 
+def test_the_option_that_an_unclear_number_asks_for_settles_it(folder):
+    bounds, options = 'name,upper\na,"1,100"\n', ("--match", "a", "--method", "rule:spt")
+    with pytest.raises(InputError, match="--decimal point"):
+        bench(folder, bounds, *options)
+    assert "Mean gap -99.00 %" in bench(folder, bounds, *options, "--decimal", "point").stdout
+
+
+def test_options_for_one_shop_are_read_from_the_file_that_the_message_names(folder):
+    (shop := folder / "d.csv").write_text("Job,Machine,Run (h),Due\nA,M,1,01/02/2027\n")
+    with pytest.raises(InputError, match=r"(?s)--dates.*graphshop\.toml"):
+        bench(folder, "name,upper\nd,1\n", "--match", "d")
+    options = "--dates", "dmy", "--out", str(folder / "graphshop.toml")
+    CliRunner().invoke(app, ["inspect", str(shop), *options], catch_exceptions=False)
+    assert "over 1 of 1 shops" in bench(folder, "name,upper\nd,1\n", "--match", "d", "--method", "rule:spt").stdout
+
+
 def test_a_pattern_picks_the_shops(folder):
     assert "Mean gap 10.00 % over 1 of 1 shops" in bench(folder, "name,upper\na,10\n", "--match", "a").stdout
 

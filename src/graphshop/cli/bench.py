@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Argument, Option
 
+from graphshop.cli.shop_options import DecimalMark
 from graphshop.cli.terminal import columns, say
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def bench(
     workers: Annotated[int | None, Option(help="Cores; all by default.")] = None,
     cluster: Annotated[str | None, Option(help="Solve many shops at once, a core each, on Ray: HOST:PORT.")] = None,
     seed: int = 0,
+    decimal: DecimalMark = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Solve every shop in a folder, and show each gap to the best value known."""
@@ -47,7 +49,7 @@ def bench(
     from graphshop.solving.solve import checked_method
 
     paths = shop_paths(folder, match, besides=bounds if bounds and bounds.exists() else None)
-    known = best_known(bounds, paths) if bounds else {}
+    known = best_known(bounds, paths, decimal) if bounds else {}
     shared = {"objective": objective, "time_limit": time, "workers": workers, "seed": seed}
     entries = _entries(method or ["auto"], policy or [], candidates or [], samples, iterations)
     for options in entries.values():  # a mistake in the last entry should not show only once the others have run
@@ -58,7 +60,8 @@ def bench(
     for name, options in entries.items():
         if len(entries) > 1:
             print(f"\n{name}", file=lines)
-        runs.append(_summary(name, _printed(solve_each(paths, known, shared | options, cluster), width, lines)))
+        rows = solve_each(paths, known, shared | options, cluster, decimal)
+        runs.append(_summary(name, _printed(rows, width, lines)))
     if as_json:
         say(json.dumps(runs[0] if len(runs) == 1 else {"runs": runs}))
     else:

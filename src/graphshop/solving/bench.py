@@ -1,5 +1,6 @@
 """Solving every shop in a folder, beside the best values known."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any, NamedTuple
 from graphshop.formats.read import read_shop
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
+from graphshop.shop.model import Shop
 from graphshop.solving.solve import solve
 
 _SUFFIXES = (".txt", ".fjs", ".json", ".xlsx", ".csv")
+_OPTION_OF_ONE_SHOP = re.compile(r"--(dates|encoding|map|now|unit)\b")
 
 
 class Row(NamedTuple):
@@ -45,13 +48,30 @@ def shop_paths(folder: Path, match: str = "*", *, besides: Path | None = None) -
 
 
 def bench(
-    paths: list[Path], best_known: Mapping[Path, float], options: dict[str, Any], cluster: str | None
+    paths: list[Path],
+    best_known: Mapping[Path, float],
+    options: dict[str, Any],
+    cluster: str | None,
+    decimal: str | None = None,
 ) -> Iterator[Row]:
     """Locally each shop has all workers in turn; on a cluster each has one core, and many run at once."""
     solver = _Solver({**options, "workers": 1} if cluster else options)
     with Workers(None if cluster else 1, cluster=cluster) as workers:
-        shops = ((path.stem, read_shop(path), best_known.get(path)) for path in paths)
+        shops = ((path.stem, _read(path, decimal), best_known.get(path)) for path in paths)
         yield from workers.map(solver, shops)
+
+
+def _read(path: Path, decimal: str | None) -> Shop:
+    try:
+        return read_shop(path, decimal=decimal)
+    except InputError as error:
+        if not _OPTION_OF_ONE_SHOP.search(str(error)):
+            raise
+        advice = (
+            f"bench reads such options from a graphshop.toml in the shop's folder. `graphshop inspect {path}` "
+            "takes them, and writes that file with --out."
+        )
+        raise InputError(*error.problems, advice) from error
 
 
 @dataclass(frozen=True)

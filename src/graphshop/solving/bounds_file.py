@@ -7,8 +7,8 @@ from graphshop.runtime.errors import InputError
 from graphshop.tables import read_table
 
 
-def best_known(bounds: Path, shops: list[Path]) -> dict[Path, float]:
-    table = read_table(bounds)
+def best_known(bounds: Path, shops: list[Path], decimal: str | None = None) -> dict[Path, float]:
+    table = read_table(bounds, decimal=decimal)
     name, upper, group = table.find("name", "instance"), table.find("upper", "best known", "optimum"), table.find("set")
     if name is None or upper is None:
         raise InputError(f'{bounds} needs the columns "name" and "upper".')
