@@ -8,6 +8,7 @@ from typing import Any
 from graphshop.runtime.errors import InputError, require
 
 _RETRIES = 5
+_NOT_IMPORTED = "failed to import on the worker"  # in a RuntimeError of Ray's
 
 
 def _call(task: Callable[[Any], Any], item: Any) -> Any:
@@ -26,7 +27,7 @@ class Cluster:
             _knock(address)
             try:
                 ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-            except (ray.exceptions.RayError, ConnectionError) as error:
+            except (ray.exceptions.RayError, ConnectionError, RuntimeError) as error:  # the last if versions differ
                 raise InputError(f"--cluster {address}: Ray refused the connection. {error}") from error
         self.cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
 
@@ -34,14 +35,22 @@ class Cluster:
         import ray
 
         remote = ray.remote(max_retries=_RETRIES)(_call)
-        shared = ray.put(task)
-        for pending in [remote.remote(shared, item) for item in items]:
-            try:
+        try:
+            shared = ray.put(task)
+            for pending in [remote.remote(shared, item) for item in items]:
                 yield ray.get(pending)
-            except ray.exceptions.RayTaskError as error:
-                raise error.cause from error
-            except ray.exceptions.RayError as error:
-                raise InputError(f"The cluster failed, even after {_RETRIES} retries of the task: {error}") from error
+        except ray.exceptions.RayTaskError as error:
+            # Ray raises its own errors within a task when it cannot load the task or its arguments.
+            cause = error.cause
+            if isinstance(cause, ImportError | ray.exceptions.RayError) or _NOT_IMPORTED in str(cause):
+                last_line = str(cause).strip().rpartition("\n")[2]
+                raise InputError(
+                    "A machine of the cluster cannot load its task. Each needs the same graphshop and extras as this "
+                    f"one. Ray says: {last_line}"
+                ) from error
+            raise cause from error
+        except ray.exceptions.RayError as error:
+            raise InputError(f"The cluster failed: {error}") from error
 
     def leave(self) -> None:
         import ray
