@@ -1,8 +1,10 @@
 import heapq
 import json
+import sys
+import tracemalloc
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,24 @@ def test_a_cancelled_job_ends_its_running_step_and_goes_no_further(dispatcher):
     assert dispatcher.free_machines(11) == []
     dispatcher.finish("A", 15)
     assert dispatcher.free_machines(15) == ["saw"]
+
+
+def test_an_arrival_neither_reads_nor_copies_the_changeover_tables():
+    families = [f"F{number}" for number in range(300)]
+    changeovers = dict.fromkeys(product(families, families), 5)
+    dispatcher = Dispatcher([Machine("saw", changeovers=changeovers, family="F0")], method="rule:spt")
+    first, second = (Job(name, [Operation("0", {"saw": 1}, family="F7")]) for name in "AB")
+    dispatcher.arrive(first, 0)
+    calls = []
+    tracemalloc.start()
+    sys.setprofile(lambda *_: len(calls) < len(changeovers) and calls.append(None))
+    try:
+        dispatcher.arrive(second, 0)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        sys.setprofile(None)
+        tracemalloc.stop()
+    assert len(calls) < len(changeovers) / 10 and peak < 2 * len(changeovers)
 
 
 def test_a_closed_machine_is_offered_nothing_until_its_shift():
