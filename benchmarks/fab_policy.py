@@ -2,16 +2,18 @@
 
 python benchmarks/fab_policy.py FAB REPLICATIONS POLICY...
 
-A POLICY is a file, "fab" for the shipped one, or "untrained" for the weights from which training starts.
+A POLICY is a file, or "fab" for the shipped one. With "first:" before it, it has the weights from which its training
+started. Each is compared with `rule:fab`, and with the one listed before it.
 """
 
 import sys
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from graphshop.policy.policy_file import read_policy
+from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.simulate.comparison import estimate_mean
 from graphshop.simulate.fab import FabRun, read_fab
 from graphshop.simulate.fab.methods import open_method, policy_method
@@ -31,10 +33,12 @@ def measures(run: FabRun, seconds: float) -> dict[str, float]:
         "regular lots' days": days[regular].mean(),
         "  in the second year": days[regular & second_year].mean(),
         "  their 95th percentile": np.percentile(days[regular], 95),
+        "  the longest": days[regular].max(),
         **{f"  {name}": days[regular & (product == name)].mean() for name in run.fab.routes},
         "hot lots' days": days[~regular].mean(),
         "  hot, in the second year": days[~regular & second_year].mean(),
         "work in progress": run.wip,
+        "  in the last quarter": np.array_split(run.history.wip, 8)[-1].mean(),
         "lots finished": run.finished,
         "  finished in the second year": second_year.sum(),
         "limits missed, %": 100 * run.queue_time_missed,
@@ -47,7 +51,7 @@ def main(folder: str, replications: str, *policies: str) -> None:
     fab = read_fab(folder)
     methods = {"rule:fab": open_method("rule:fab", fab)}
     for name in policies:
-        methods[name] = policy_method(untrained() if name == "untrained" else read_policy(name), fab)
+        methods[name] = policy_method(open_policy(name), fab)
     for method in methods.values():
         FabSimulation(fab, method, 0, 0.01).run()  # compiles
     results: dict[str, list[dict[str, float]]] = {name: [] for name in methods}
@@ -56,19 +60,27 @@ def main(folder: str, replications: str, *policies: str) -> None:
             started = time.process_time()
             run = FabSimulation(fab, method, seed, DAYS).run()
             results[name].append(measures(run, time.process_time() - started))
-    for name, runs in results.items():
-        print(f"{name}: the mean, and its change against rule:fab with a 95 % interval")
-        for measure in runs[0]:
-            own, rule = (np.array([run[measure] for run in each]) for each in (runs, results["rule:fab"]))
-            change, margin = estimate_mean((100 * (own - rule) / rule.mean()).tolist())
-            print(f"  {measure:32} {own.mean():10,.2f} {change:+8.2f} +- {margin or 0:.2f} %")
+    report(results)
 
 
-def untrained():
+def report(results: dict[str, list[dict[str, float]]]) -> None:
+    for before, name in pairwise(["rule:fab", *results]):
+        print(f"{name}: the mean, and its change against rule:fab and against {before}, with 95 % intervals")
+        for measure in results[name][0]:
+            own, *others = (np.array([run[measure] for run in results[each]]) for each in (name, "rule:fab", before))
+            changes = (estimate_mean((100 * (own - other) / other.mean()).tolist()) for other in others)
+            print(
+                f"  {measure:32} {own.mean():10,.2f}", *(f"{x:+8.2f} +- {margin or 0:5.2f} %" for x, margin in changes)
+            )
+
+
+def open_policy(name: str) -> PolicyFile:
+    policy = read_policy(name.removeprefix("first:"))
+    if not name.startswith("first:"):
+        return policy
     from graphshop.learn.fab_weights import first_weights  # which needs PyTorch
 
-    shipped = read_policy("fab")
-    return replace(shipped, tensors=first_weights(shipped.tensors))
+    return replace(policy, tensors=first_weights(policy.tensors))
 
 
 if __name__ == "__main__":
