@@ -40,6 +40,15 @@ _ROUNDS: tuple[Round, ...] = (
         },
     },
 )
+# A network without messages has the same channels where a segment can fill them from its own features.
+_ROUNDS_ALONE: tuple[Round, ...] = (
+    {
+        "segment": {
+            "room_here": {BIAS: _CROWDED, "own.density": -1},
+            "batch_lacks": {"own.before_batch": 1, "own.spare_lots": -3},
+        },
+    },
+)
 # The first hidden layer of a candidate, from its own features and its product's. The second passes these on.
 _HIDDEN: dict[str, dict[str, float]] = {
     "product_behind": {BIAS: 10, "product.x_factor": 10},
@@ -85,17 +94,20 @@ _OUTPUTS = {
     "backlog": -2.0,
     "fills_batch": -2.0,
 }
+_OUTPUTS_ALONE = {"room_here": -1.0, "batch_lacks": -0.5}  # chosen from trial runs of its own
 
 
 def first_weights(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """For a network with these tensors. One without messages leaves the channels that need them at 0."""
+    """For a network with these tensors, with messages or without."""
     tensors = {name: np.zeros_like(tensor) for name, tensor in like.items()}
-    rounds = SparseRounds(FAB, _ROUNDS)
+    has_messages = any(".linear." in name for name in like)
+    rounds = SparseRounds(FAB, _ROUNDS if has_messages else _ROUNDS_ALONE)
+    outputs = _OUTPUTS if has_messages else _OUTPUTS | _OUTPUTS_ALONE
     rounds.write(tensors)
     for unit, terms in enumerate(_HIDDEN.values()):
         _set_hidden_unit(tensors, unit, terms)
     for layer, names in zip(_OUTPUT_LAYERS, (FAB.candidates, rounds.channels["segment"], _HIDDEN), strict=True):
-        tensors[layer][0, : len(names)] = [_OUTPUTS.get(name, 0) for name in names]
+        tensors[layer][0, : len(names)] = [outputs.get(name, 0) for name in names]
     return tensors
 
 
