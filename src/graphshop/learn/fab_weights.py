@@ -40,7 +40,7 @@ _ROUNDS: tuple[Round, ...] = (
         },
     },
 )
-# A network without messages has the same channels where a segment can fill them from its own features.
+# A network without messages has channels of the same kinds, filled from a segment's own features.
 _ROUNDS_ALONE: tuple[Round, ...] = (
     {
         "segment": {
@@ -94,7 +94,18 @@ _OUTPUTS = {
     "backlog": -2.0,
     "fills_batch": -2.0,
 }
-_OUTPUTS_ALONE = {"room_here": -1.0, "batch_lacks": -0.5}  # chosen from trial runs of its own
+# Where trial runs of the network without messages did better with other values.
+_OUTPUTS_ALONE = {
+    "density": -0.3,
+    "room_here": -0.8,
+    "progress": 9.0,
+    "before_batch": -0.1,
+    "near_batch": 0.7,
+    "batch_lacks": 0.5,
+    "waited": 2.0,
+    "lateness": 1.5,
+    "bottleneck_work": -12.0,
+}
 
 
 def first_weights(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

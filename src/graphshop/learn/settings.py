@@ -198,7 +198,7 @@ PRESETS = {
     "fab": Settings(
         methods=("evolution",),
         design=Design(features="fab-1", encoder="rgcn", width=16, rounds=2),
-        decisions=375_000_000,
+        decisions=250_000_000,
         round_size=10_000_000,
         spread=0.5,
     ),

@@ -120,9 +120,10 @@ def train(
                 measures = defaultdict(list)
                 for step in learn(learner, experience, settings, rng):
                     at.decisions += step.decisions
-                    optimiser.step(
-                        step.loss, (settings.learning_rate or usual_rate) * _pace(at.decisions / settings.decisions)
-                    )
+                    # A large fab has so few rounds that the last must count too, so each keeps the pace of its start.
+                    so_far = max(before, _WARM_UP * settings.decisions) if settings.fabs else at.decisions
+                    rate = (settings.learning_rate or usual_rate) * _pace(so_far / settings.decisions)
+                    optimiser.step(step.loss, rate)
                     for name, value in {"loss": step.loss.item(), **step.measures}.items():
                         measures[name].append(value)
                     if at.decisions >= settings.decisions:
