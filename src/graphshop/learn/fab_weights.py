@@ -96,15 +96,13 @@ _OUTPUTS = {
 }
 # Where trial runs of the network without messages did better with other values.
 _OUTPUTS_ALONE = {
-    "density": -0.3,
     "room_here": -0.8,
-    "progress": 9.0,
+    "progress": 7.0,
     "before_batch": -0.1,
     "near_batch": 0.7,
     "batch_lacks": 0.5,
-    "waited": 2.0,
-    "lateness": 1.5,
-    "bottleneck_work": -12.0,
+    "lateness": 1.2,
+    "bottleneck_work": -9.0,
 }
 
 
