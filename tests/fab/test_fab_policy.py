@@ -17,7 +17,7 @@ from graphshop.policy.fab_features import FAB
 from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.runtime.errors import InputError
 from graphshop.shop.fab import Distribution, Fab, Family, Order, Step
-from graphshop.simulate.fab import compare_fab, simulate_fab
+from graphshop.simulate.fab import compare_fab, read_fab, simulate_fab
 from graphshop.simulate.fab.methods import policy_method
 from graphshop.simulate.fab.simulation import FabSimulation
 
@@ -92,6 +92,12 @@ def test_no_weights_break_a_rule_of_the_fab_or_bring_it_to_a_standstill(example,
     run = FabSimulation(small_fab, method, 3, 25, trace=True).run()
     assert Audit(example, run.visits, run.stoppages, 25 * 1440).problems == []
     assert run.finished > 400
+
+
+def test_a_policy_that_always_waits_still_finishes_the_last_lots(edited):
+    fab = read_fab(edited(*[("order.txt", "\t1000000\t", "\t7\t")] * 3))
+    run = FabSimulation(fab, policy_method(scoring_by(fills_batch=9, spares_run=9), fab), 0, 60).run()
+    assert run.finished == simulate_fab(fab, days=60).finished > 21
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from graphshop.learn import PRESETS, train
+from graphshop.learn.fab_weights import first_weights, scales_of
 from graphshop.policy.policy_file import read_policy
 from graphshop.simulate.fab import simulate_fab
 
@@ -44,6 +45,15 @@ def test_the_score_depends_on_a_users_objective_but_not_on_the_seed_or_the_size_
         return train(replace(settings, **{"round_size": 1, **changes}), out, objective=objective, workers=1)
 
     assert score("small") == score("large", round_size=500_000, seed=1) != score("own", lambda run: 7) == 1
+
+
+def test_a_single_round_changes_only_the_weights_that_evolution_tunes(example, tmp_path):
+    settings = replace(PRESETS["fab"], fabs=(example,), decisions=1, round_size=50_000)
+    train(settings, out := tmp_path / "once.safetensors", workers=1)
+    trained = read_policy(out).tensors
+    first, scales = first_weights(trained), scales_of(trained)
+    assert all(np.array_equal(trained[name] != first[name], scales[name] > 0) for name in first)
+    assert sum(np.count_nonzero(scale) for scale in scales.values()) == 58  # as the manual says
 
 
 def test_the_command_writes_a_policy_that_simulate_runs(run, example):
