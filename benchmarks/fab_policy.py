@@ -20,7 +20,7 @@ from graphshop.simulate.fab.methods import open_method, policy_method
 from graphshop.simulate.fab.simulation import FabSimulation
 
 DAYS = 730
-FIRST_SEED = 1000  # training uses small seeds to fill the fab, and random ones of 62 bits after that
+FIRST_SEED = 2000  # no seed from here on took part in training or in choosing weights
 
 
 def measures(run: FabRun, seconds: float) -> dict[str, float]:

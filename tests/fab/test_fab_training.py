@@ -53,7 +53,7 @@ def test_a_single_round_changes_only_the_weights_that_evolution_tunes(example, t
     trained = read_policy(out).tensors
     first, scales = first_weights(trained), scales_of(trained)
     assert all(np.array_equal(trained[name] != first[name], scales[name] > 0) for name in first)
-    assert sum(np.count_nonzero(scale) for scale in scales.values()) == 58  # as the manual says
+    assert sum(np.count_nonzero(scale) for scale in scales.values()) == 57  # as the manual says
 
 
 def test_the_command_writes_a_policy_that_simulate_runs(run, example):

@@ -14,6 +14,8 @@ from graphshop.policy.fab_features import FAB
 _OUTPUT_LAYERS = ("direct.weight", "priority.weight", "out.weight")
 _MESSAGE_SCALE, _LEAST_OUTPUT_SCALE = 0.2, 0.7
 
+# Training's short runs reward favouring the lots with little of this left, but over two years more of it does harm.
+_HELD = "bottleneck_work"
 _CROWDED = 2.5  # the density above which more lots make no difference
 
 _ROUNDS: tuple[Round, ...] = (
@@ -126,6 +128,7 @@ def scales_of(like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     scales = {name: np.abs(tensor) * _MESSAGE_SCALE * name.startswith("rounds.") for name, tensor in first.items()}
     for layer in _OUTPUT_LAYERS:
         scales[layer] = np.maximum(np.abs(first[layer]), _LEAST_OUTPUT_SCALE) * (first[layer] != 0)
+    scales["direct.weight"][0, list(FAB.candidates).index(_HELD)] = 0
     return scales
 
 
