@@ -7,6 +7,8 @@ from graphshop import InputError, generate_shop, solve
 from graphshop.dispatch.rules import Rule
 from graphshop.learn import Design, Settings, train
 from graphshop.learn.agent import Agent, Observer
+from graphshop.learn.checkpoint import read_checkpoint
+from graphshop.learn.training import checkpoint_path
 from graphshop.policy.compiled import compiled_policy
 from graphshop.policy.policy_file import read_policy
 from graphshop.simulate import compare, read_scenario, replay
@@ -61,6 +63,16 @@ def test_a_run_begun_on_the_older_features_is_resumed_on_them(one_machine, tmp_p
     train(replace(settings, design=Design(features="live-1")), out := tmp_path / "own.safetensors", workers=1)
     train(settings, out, workers=1, resume=True)
     assert read_policy(out).design.features == "live-1"
+
+
+def test_a_run_begun_from_the_former_live_policy_is_resumed_from_it(one_machine, tmp_path):
+    settings = Settings(methods=("ppo",), scenario=one_machine, start_from="live", decisions=200, round_size=2000)
+    train(replace(settings, start_from="live-1"), out := tmp_path / "own.safetensors", workers=1)
+    checkpoint = read_checkpoint(checkpoint_path(out))
+    checkpoint.settings["start_from"] = "live"  # the name that those weights had
+    checkpoint.write(checkpoint_path(out))
+    train(settings, out, workers=1, resume=True)
+    assert read_policy(out).design == read_policy("live-1").design
 
 
 def test_pauses_change_nothing_in_a_simulation():

@@ -83,6 +83,21 @@ def test_the_built_in_teacher_and_reward_lead_to_shortest_first_for_flow_time(tr
     assert trained(settings, network=ByDuration(0.1))[0] == pytest.approx(1)
 
 
+def test_live_a_network_imitates_the_teacher_that_it_is_given(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(own_cases, "_VALIDATION_STREAMS", 1)
+    monkeypatch.setattr(own_cases, "_STREAM_OPERATIONS", 200)
+    (scenario := tmp_path / "one.toml").write_text("work_centres = [1]\nsteps = [1, 1]\nload = 0.9\n")
+    settings = Settings(scenario=scenario, decisions=100, batch=16)
+    usual, other = (
+        read_policy(trained(replace(settings, teacher=name), str(name), network=ByDuration)[1]).tensors["weight"]
+        for name in (None, "live-1")
+    )
+    assert usual != other
+    for mistake, message in [({"teacher": "plant"}, "not a policy for live"), ({"teacher_effort": 5}, "no effort")]:
+        with pytest.raises(InputError, match=message):
+            trained(replace(settings, **mistake), network=ByDuration)
+
+
 @pytest.mark.parametrize("network", [Small, WithPyG])
 def test_every_method_trains_a_gnn_alike_on_any_workers_and_when_resumed(trained, network):
     def interrupt(report):

@@ -1,11 +1,13 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from graphshop import InputError, generate_shop, solve, write_shop
-from graphshop.learn import PRESETS, Settings, train
-from graphshop.learn.shop_weights import first_weights, scales_of
+from graphshop.learn import PRESETS, Settings, train, whole_shops
+from graphshop.learn.first_policy import first_policy
+from graphshop.learn.shop_weights import scales_of
 from graphshop.policy.policy_file import read_policy
 
 TINY = replace(PRESETS["shop"], jobs=(8, 8), machines=(5, 5), decisions=4000, round_size=1000)
@@ -26,11 +28,10 @@ def test_evolution_changes_only_the_tuned_weights_and_the_same_on_any_workers(tm
     for workers in (1, 2):
         train(TINY, tmp_path / f"{workers}.safetensors", workers=workers)
     one, two = (read_policy(tmp_path / f"{workers}.safetensors").tensors for workers in (1, 2))
-    first, scales = first_weights(one), scales_of(one)
+    first, scales = first_policy(TINY, None).tensors, scales_of(one)
     for name, tensor in one.items():
         assert np.array_equal(tensor, two[name])
-        assert ((tensor != first[name]) == (scales.get(name, 0) != 0)).mean() > 0.99, name
-    assert not np.array_equal(one["direct.weight"], first["direct.weight"])
+        assert np.array_equal(tensor != first[name], scales.get(name, np.zeros_like(tensor)) != 0), name
 
 
 def test_evolution_fits_the_policy_to_a_folder_of_real_shops(tmp_path):
@@ -38,6 +39,14 @@ def test_evolution_fits_the_policy_to_a_folder_of_real_shops(tmp_path):
     shops = folder_of(tmp_path, shop)
     train(replace(PRESETS["shop"], shops=shops, start_from="shop", decisions=300_000, round_size=20_000), out)
     assert solve(shop, method="policy", policy=out).tardiness < solve(shop, method="policy").tardiness
+
+
+def test_a_folders_shop_is_planned_once_for_a_score_however_often_it_is_drawn(tmp_path, monkeypatch):
+    shops = folder_of(tmp_path, generate_shop("plant", jobs=8, machines=5, traits="all"))
+    curriculum = whole_shops.WholeShops(replace(TINY, shops=shops), TINY.design)
+    monkeypatch.setattr(whole_shops, "roll_out", planner := Mock(wraps=whole_shops.roll_out))
+    curriculum.validate(read_policy("shop"))
+    assert planner.call_count == 1
 
 
 def test_ppo_trains_its_hidden_layers(tmp_path):
@@ -53,6 +62,8 @@ def test_ppo_trains_its_hidden_layers(tmp_path):
         (replace(TINY, methods=("imitation",)), "not by imitation"),
         (replace(TINY, design=replace(TINY.design, rounds=2)), "width and rounds"),
         (replace(TINY, scenario="arrivals"), "Leave out --scenario"),
+        (replace(TINY, methods=("ppo",)), "suits evolution"),
+        (replace(TINY, shops="plant", start_from="plant"), "which plant is not"),
         (Settings(shops="real"), 'preset "shop"'),
     ],
 )

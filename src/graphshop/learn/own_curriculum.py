@@ -19,6 +19,7 @@ from graphshop.learn.real_shops import try_change
 from graphshop.learn.settings import Settings
 from graphshop.learn.shop_weights import scales_of
 from graphshop.learn.sparse_evolution import orthogonal_changes
+from graphshop.learn.stream_teacher import teaching_policy
 from graphshop.learn.teacher import Demonstration
 from graphshop.policy.policy_file import Design, PolicyFile, own_design, read_policy
 from graphshop.runtime.errors import InputError
@@ -55,6 +56,8 @@ class OwnParts(NamedTuple):
             yield "Imitation's teacher does not know your objective. Add ppo or evolution to the methods."
         if self.names and settings.rollouts > 1:
             yield "With a network, reward or objective of your own, PPO takes one rollout of each case."
+        if self.names and settings.scenario is not None and settings.teacher_effort:
+            yield "With a network, reward or objective of your own, the live teacher is a policy and takes no effort."
         if self.network is not None and settings.fabs and "imitation" in settings.methods:
             yield "A fab has no teacher to imitate. Train your network by ppo or evolution."
         if self.network is not None and settings.design != Design():
@@ -65,6 +68,7 @@ class OwnCurriculum(Curriculum):
     def __init__(self, settings: Settings, first: PolicyFile, own: OwnParts) -> None:
         super().__init__(settings)
         self._first, self._own, self._cases = first, own, open_cases(settings)
+        self._live_teacher = teaching_policy(settings.teacher or "live")
         self._validation = [self._cases.draw(VALIDATION_SEED + number) for number in range(self._cases.validations)]
         if "imitation" in settings.methods:
             _refuse_without_teacher(self._validation)
@@ -80,7 +84,7 @@ class OwnCurriculum(Curriculum):
             fixed = {name: tensor for name, tensor in policy.tensors.items() if name not in learning}
             return AntitheticPair(policy, settings.spread, partial(tasks.costs, fixed))
         if method == "imitation":
-            return partial(tasks.demonstration, settings.teacher_effort, settings.tolerance)
+            return partial(tasks.demonstration, settings.teacher_effort, self._live_teacher)
         return tasks.episode
 
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:

@@ -16,9 +16,8 @@ from graphshop.learn.own_agent import OwnAgent
 from graphshop.learn.own_network import OwnPolicyFile
 from graphshop.learn.ppo import Episode
 from graphshop.learn.shops import Given
+from graphshop.learn.stream_teacher import REGRET_OF_A_LOGIT, StreamTeacher
 from graphshop.learn.teacher import Demonstration, SearchTeacher
-from graphshop.policy.graph_view import MAX_CANDIDATES
-from graphshop.policy.opening import open_policy
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.randomness import random_state
@@ -79,22 +78,12 @@ class Experience:
         )
         return Episode(observer.kept, np.array(taken, np.int64), earned)
 
-    def demonstration(self, effort: int | None, tolerance: float, seed: int) -> Demonstration:
-        """In planning the teacher is the search, and live it is the shipped policy."""
-        case = self.draw(seed)
+    def demonstration(self, effort: int | None, live_teacher: Scorer, seed: int) -> Demonstration:
+        """In planning the teacher is the search."""
+        agent = (case := self.draw(seed)).ready(agent_of(self.policy))
         if isinstance(case, ShopToPlan):
-            return SearchTeacher(Given((case.problem,)), case.ready(agent_of(self.policy)), effort)(seed)
-        rollout, observer = self._begin(case)
-        teacher, rows = open_policy("live").scoring(rollout.situation), []
-        while rollout.next_decision():
-            observer.observe(rollout.situation)
-            observer.keep()
-            scores = teacher(rollout.situation)
-            rows.append(row := np.full(MAX_CANDIDATES, np.inf, np.float32))
-            row[: len(scores)] = tolerance * (scores.max() - scores)
-            rollout.take(int(scores.argmax()))
-        regrets = np.array(rows, np.float32).reshape(-1, MAX_CANDIDATES)
-        return Demonstration(observer.kept, regrets.argmin(1), regrets, None)
+            return SearchTeacher(Given((case.problem,)), agent, effort)(seed)
+        return StreamTeacher(lambda _: case.begin(), agent, live_teacher, REGRET_OF_A_LOGIT)(seed)
 
     def costs(
         self, fixed: Mapping[str, np.ndarray], policies: Sequence[PolicyFile], seed: int

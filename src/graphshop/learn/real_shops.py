@@ -16,6 +16,7 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 
 _OPERATIONS_OF_ALL_SHOPS = 700_000  # the same shops are used again and again, as making one costs ten plans of it
+_RUINOUS_TO_PPO = 0.1  # a learning rate; those of the presets for real shops are higher
 
 
 class RealShops(WholeShops):
@@ -42,10 +43,20 @@ def try_change(costs: Costs, policy: PolicyFile, spread: float, task: tuple[Chan
 def refuse_bad_design(settings: Settings, design: Design) -> None:
     usual = PRESETS["shop"].design
     if not design.for_real_shops:
+        if settings.design.for_real_shops:
+            raise InputError(
+                f"These settings are for a policy for real shops, which {settings.start_from} is not. "
+                "Leave out the preset, or start from shop or large-plant."
+            )
         return
     if design not in (usual, replace(usual, encoder="none")):
         raise InputError('A policy for real shops has the width and rounds of the preset "shop".')
     if "imitation" in settings.methods:
         raise InputError("A policy for real shops is trained by evolution or ppo, not by imitation.")
+    if "ppo" in settings.methods and (settings.learning_rate or 0) >= _RUINOUS_TO_PPO:
+        raise InputError(
+            f"A learning rate of {settings.learning_rate} suits evolution, but under ppo it ruins this policy. "
+            "Give ppo a run of its own, with a --learning-rate of 0.001 or less."
+        )
     if settings.scenario is not None:
         raise InputError("A policy for real shops is trained on whole shops. Leave out --scenario.")

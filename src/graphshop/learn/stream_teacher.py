@@ -7,12 +7,22 @@ import numpy as np
 
 from graphshop.dispatch.decision import Rollout
 from graphshop.dispatch.scorer import Scorer
-from graphshop.learn.agent import Agent, Observer
+from graphshop.learn.agent import Agent, Observer, fastest_scorer
 from graphshop.learn.episodes import STREAM_DECISIONS
+from graphshop.learn.loading import checked_policy
+from graphshop.learn.settings import Settings
 from graphshop.learn.teacher import Demonstration
 from graphshop.policy.graph_view import MAX_CANDIDATES
+from graphshop.runtime.errors import InputError
 
 _KEPT_ONE_IN = 3  # of the teacher's decisions, since neighbours are much alike
+REGRET_OF_A_LOGIT = Settings().tolerance  # so that by default the labels are the teacher's own chances
+
+
+def teaching_policy(source: str) -> Scorer:
+    if not (file := checked_policy(source)).design.live:
+        raise InputError(f"The teacher {source} is not a policy for live dispatching.")
+    return fastest_scorer(file)
 
 
 @dataclass(frozen=True)

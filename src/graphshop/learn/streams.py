@@ -13,20 +13,17 @@ from graphshop.learn.critic import Critic
 from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
 from graphshop.learn.episodes import STREAM_DECISIONS
 from graphshop.learn.formula import REGRET_OF_A_POINT, Formula, first_weights, tune
-from graphshop.learn.loading import checked_policy
 from graphshop.learn.scenarios import runners_for
 from graphshop.learn.settings import Settings
 from graphshop.learn.stream_rollouts import StreamRollouts
-from graphshop.learn.stream_teacher import StreamTeacher
+from graphshop.learn.stream_teacher import REGRET_OF_A_LOGIT, StreamTeacher, teaching_policy
 from graphshop.policy.policy_file import Design, PolicyFile
-from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.simulate.comparison import Runner
 from graphshop.simulate.simulation import Measures, Simulation
 
 _VALIDATION_STREAMS = 16
 _FORMULA_GENERATIONS = 200
-_REGRET_OF_A_LOGIT = Settings().tolerance  # so that by default the labels are the teacher's own chances
 _LIVE_RULES = [Rule(name, look_ahead, 1.0) for name in ("atcs", "covert") for look_ahead in (2.0, 4.0, 8.0)]
 
 
@@ -35,9 +32,7 @@ class Streams(Curriculum):
         super().__init__(settings)
         self._design = design
         if settings.teacher:
-            if not (teacher := checked_policy(settings.teacher)).design.live:
-                raise InputError(f"The teacher {settings.teacher} is not a policy for live dispatching.")
-            self._imitated: tuple[Scorer, float] = fastest_scorer(teacher), _REGRET_OF_A_LOGIT
+            self._imitated: tuple[Scorer, float] = teaching_policy(settings.teacher), REGRET_OF_A_LOGIT
         assert settings.scenario is not None
         self._runners = runners = runners_for(settings.scenario)
         self._begin, self._costs = partial(_simulation, runners), partial(_costs_of_streams, runners)

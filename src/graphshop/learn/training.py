@@ -11,25 +11,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
-from graphshop.learn import evolution, fab_weights, group_ppo, imitation, ppo, shop_weights, sparse_evolution
-from graphshop.learn.agent import network_of, new_network, tensors_of
+from graphshop.learn import evolution, group_ppo, imitation, ppo, sparse_evolution
+from graphshop.learn.agent import network_of, tensors_of
 from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.curves import TABLE, Curves
-from graphshop.learn.fab_curriculum import Fabs, fab_cost, refuse_bad_settings
-from graphshop.learn.loading import checked_policy, refuse_unknown_features
+from graphshop.learn.fab_curriculum import Fabs, fab_cost
+from graphshop.learn.first_policy import first_policy
 from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.own_curriculum import OwnCurriculum, OwnParts, first_own_policy
 from graphshop.learn.own_experience import Objective, Reward, checked_cost
 from graphshop.learn.own_network import Network
-from graphshop.learn.real_shops import RealShops, refuse_bad_design
+from graphshop.learn.real_shops import RealShops
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
 from graphshop.learn.whole_shops import WholeShops
-from graphshop.policy.features import LIVE, LIVE_2
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
@@ -94,7 +92,7 @@ def train(
     (own := OwnParts(network, reward, objective)).refuse_misuse(settings)
     saved = checkpoint_path(out)
     resumed = read_checkpoint(saved) if resume else None
-    policy = _first_policy(settings, resumed) if network is None else first_own_policy(settings, network)
+    policy = first_policy(settings, resumed) if network is None else first_own_policy(settings, network)
     checkpoint = _checkpoint(settings, policy, own.names, saved, resumed)
     curriculum = _curriculum(settings, policy, own)
     learner, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
@@ -156,37 +154,6 @@ def _curriculum(settings: Settings, first: PolicyFile, own: OwnParts) -> Curricu
     if first.design.for_real_shops:
         return RealShops(settings, first)
     return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings, first.design)
-
-
-def _first_policy(settings: Settings, resumed: Checkpoint | None) -> PolicyFile:
-    refuse_bad_settings(settings)
-    if settings.start_from:
-        policy = checked_policy(settings.start_from)
-        refuse_bad_design(settings, policy.design)
-        if policy.design.for_fabs != bool(settings.fabs):
-            raise InputError(f"{settings.start_from} is trained on {'shops' if settings.fabs else 'a fab'}.")
-        if policy.design.live != (settings.scenario is not None):
-            raise InputError(
-                f"{settings.start_from} is trained {'with' if policy.design.live else 'without'} --scenario."
-            )
-        return policy
-    refuse_bad_design(settings, settings.design)
-    design = settings.design
-    if settings.scenario is not None and not design.live:
-        design = replace(design, features=LIVE.version if resumed and _reads_live_1(resumed) else LIVE_2.version)
-    if design.live and settings.scenario is None:
-        raise InputError(f"The features {design.features} are for live dispatching, so they need a scenario.")
-    refuse_unknown_features(design, "The design")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed % 2**63)
-        tensors = tensors_of(new_network(design))
-    if design.typed:
-        tensors = (fab_weights if design.for_fabs else shop_weights).first_weights(tensors)
-    return PolicyFile(design, tensors)
-
-
-def _reads_live_1(checkpoint: Checkpoint) -> bool:
-    return "embed_outlook.weight" not in checkpoint.network
 
 
 def _checkpoint(

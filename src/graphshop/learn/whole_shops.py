@@ -1,6 +1,6 @@
 """Training a policy to plan whole shops."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -29,13 +29,17 @@ class WholeShops(Curriculum):
         self._mean_operations = float(np.mean([len(shop.ops) for shop in shops]))
         self.tasks_per_round = max(2, round(settings.round_size / self._mean_operations))
         self._validation = shops
-        self._by_rules = sum(
-            min(roll_out(shop, rule).cost.value for rule in every_rule(shop)) for shop in self._validation
-        )
+        self._by_rules = self._total(lambda shop: min(roll_out(shop, rule).cost.value for rule in every_rule(shop)))
 
     def validate(self, policy: PolicyFile) -> float:
         scorer = fastest_scorer(policy)
-        return (1 + sum(roll_out(shop, scorer).cost.value for shop in self._validation)) / (1 + self._by_rules)
+        return (1 + self._total(lambda shop: roll_out(shop, scorer).cost.value)) / (1 + self._by_rules)
+
+    def _total(self, cost: Callable[[Problem], float]) -> float:
+        """Over the validation shops. A folder's may be drawn many times, but each is planned only once."""
+        distinct = {id(shop): shop for shop in self._validation}
+        costs = {key: cost(shop) for key, shop in distinct.items()}
+        return sum(costs[id(shop)] for shop in self._validation)
 
     def _teacher(self, agent: Agent) -> SearchTeacher:
         return SearchTeacher(self._source, agent, self._settings.teacher_effort)
