@@ -1,7 +1,7 @@
 """Large generated plants: `auto` beside the rules, and how the time and memory of a first plan grow.
 
 python benchmarks/scaling.py quality [--operations 1000 10000 100000] [--seeds 5] [--rules atcs] [--cpu-time]
-python benchmarks/scaling.py growth
+python benchmarks/scaling.py time|memory
 """
 
 import argparse
@@ -80,21 +80,27 @@ def with_families(shop, count):
     return replace(shop, jobs=jobs, machines=machines)
 
 
-def first_plan(shop, repeats):
-    """The CPU seconds and the most MiB that `solve` takes when it is given no time, building and checking included."""
+def seconds_of_first_plan(shop):
+    """The CPU time that `solve` takes when it is given no time, building and checking included. The less of two."""
     seconds = []
-    for _ in range(repeats):
+    for _ in range(2):
         began = time.process_time()
         solve(shop, time_limit=0, workers=1)
         seconds.append(time.process_time() - began)
+    return min(seconds)
+
+
+def memory_of_first_plan(shop):
+    """The most MiB that `solve` holds at once, besides the shop and the compiled code."""
+    solve(shop, time_limit=0, workers=1)
     tracemalloc.start()
     solve(shop, time_limit=0, workers=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak / 2**20
+    return peak / 2**20
 
 
-def growth(_):
+def growth(options):
     cases = {
         "orders and machines": lambda times: plant(1000 * times, 100 * times),
         "orders and machines, every trait": lambda times: plant(1000 * times, 100 * times, "all"),
@@ -103,22 +109,19 @@ def growth(_):
         "steps in each order": lambda times: with_longer_routes(plant(1000, 100), times),
         "families, from 100": lambda times: with_families(plant(1000, 100), 100 * times),
     }
+    measure, unit = (seconds_of_first_plan, "s") if options.part == "time" else (memory_of_first_plan, "MiB")
     for title, make in cases.items():
-        (seconds, memory), (more_seconds, more_memory) = first_plan(make(1), 3), first_plan(make(10), 2)
-        print(
-            f"Ten times the {title}: {seconds:.2f} to {more_seconds:.2f} s, {more_seconds / seconds:.1f} times; "
-            f"{memory:.0f} to {more_memory:.0f} MiB, {more_memory / memory:.1f} times",
-            flush=True,
-        )
+        small, large = measure(make(1)), measure(make(10))
+        print(f"Ten times the {title}: {small:.2f} to {large:.2f} {unit}, {large / small:.1f} times", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["quality", "growth"])
+    parser.add_argument("part", choices=["quality", "time", "memory"])
     parser.add_argument("--operations", type=int, nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--rules", nargs="+", choices=RULES, default=RULES, help="those to tune, besides EDD")
     parser.add_argument("--cpu-time", action="store_true", help="one core, by its CPU time: for a busy computer")
     arguments = parser.parse_args()
-    {"quality": quality, "growth": growth}[arguments.part](arguments)
+    (quality if arguments.part == "quality" else growth)(arguments)

@@ -14,6 +14,7 @@ from graphshop.engine.plans import refuse_what_has_no_time, to_plan
 from graphshop.engine.problem import NEVER, Problem
 from graphshop.engine.solution import Solution
 from graphshop.runtime.budget import Budget
+from graphshop.runtime.collector import collector_paused
 from graphshop.runtime.workers import Workers
 from graphshop.search.bottleneck.tuning import LEAST_OPERATIONS, Tuner
 from graphshop.search.bounds import lower_bound, time_alone
@@ -23,7 +24,7 @@ from graphshop.shop.model import Job, Machine, Operation, Shop
 from graphshop.shop.plan import Plan, Result
 
 # Set aside from the time limit for building and checking the plan.
-_SECONDS_PER_OPERATION = 1.2e-5
+_SECONDS_PER_OPERATION, _SECONDS_WITH_PEOPLE = 1.2e-5, 3.5e-5
 _SECONDS_TO_STOP = 0.02
 
 
@@ -89,7 +90,8 @@ class Run:
 
     @contextmanager
     def timed(self, seconds: float) -> Iterator[None]:
-        self.budget = Budget(seconds - _SECONDS_TO_STOP - _SECONDS_PER_OPERATION * len(self.problem.ops))
+        per_operation = _SECONDS_WITH_PEOPLE if self.shop.people else _SECONDS_PER_OPERATION
+        self.budget = Budget(seconds - _SECONDS_TO_STOP - per_operation * len(self.problem.ops))
         with self.budget.stopped_by_ctrl_c():
             self.bound = lower_bound(self.problem)
             yield
@@ -123,6 +125,7 @@ class Run:
             if self._on_progress:
                 self._on_progress(self.budget.elapsed, self._in_units(solution.cost.value))
 
+    @collector_paused()
     def plan(self, method: str, solution: Solution | None = None) -> Plan:
         solution = solution or self.best
         plan = to_plan(self.shop, self.problem, solution)
