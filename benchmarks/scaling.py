@@ -80,24 +80,29 @@ def with_families(shop, count):
     return replace(shop, jobs=jobs, machines=machines)
 
 
-def seconds_of_first_plan(shop):
-    """The CPU time that `solve` takes when it is given no time, building and checking included. The less of two."""
+def first_plan(shop):
+    """With no time given, `solve` builds the problem, makes its first plans, and checks the best."""
+    solve(shop, time_limit=0, workers=1)
+
+
+def seconds_of(small, large):
+    """CPU time. The small shop runs before and after the large one, since a busy computer's speed drifts."""
     seconds = []
-    for _ in range(2):
+    for shop in [small] * 5 + [large] + [small] * 4:
         began = time.process_time()
-        solve(shop, time_limit=0, workers=1)
+        first_plan(shop)
         seconds.append(time.process_time() - began)
-    return min(seconds)
+    return np.mean(seconds[1:5] + seconds[6:]), seconds[5]
 
 
-def memory_of_first_plan(shop):
-    """The most MiB that `solve` holds at once, besides the shop and the compiled code."""
-    solve(shop, time_limit=0, workers=1)
-    tracemalloc.start()
-    solve(shop, time_limit=0, workers=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
+def memory_of(small, large):
+    """The most MiB held at once, besides the shop and the compiled code."""
+    first_plan(small)
+    for shop in (small, large):
+        tracemalloc.start()
+        first_plan(shop)
+        yield tracemalloc.get_traced_memory()[1] / 2**20
+        tracemalloc.stop()
 
 
 def growth(options):
@@ -109,9 +114,9 @@ def growth(options):
         "steps in each order": lambda times: with_longer_routes(plant(1000, 100), times),
         "families, from 100": lambda times: with_families(plant(1000, 100), 100 * times),
     }
-    measure, unit = (seconds_of_first_plan, "s") if options.part == "time" else (memory_of_first_plan, "MiB")
+    measure, unit = (seconds_of, "s") if options.part == "time" else (memory_of, "MiB")
     for title, make in cases.items():
-        small, large = measure(make(1)), measure(make(10))
+        small, large = measure(make(1), make(10))
         print(f"Ten times the {title}: {small:.2f} to {large:.2f} {unit}, {large / small:.1f} times", flush=True)
 
 

@@ -19,7 +19,7 @@ from graphshop.solving.run import Run
 SEARCHING = ("auto", "search", "exact")
 _TEMPERATURES = (0.14, 0.2, 0.28)  # samples take them in turn, as policies differ in how sure they are
 _FIRST_PLAN_SECONDS, _MOST_OVERRUN = 3e-5, 10.0  # for each option; in all
-_CLEARLY = 0.8
+_CLEARLY = 0.8  # a plan is well beaten by one that costs less than this share of it
 _HEAT_AFTER_TUNING = 0.4  # a list is slow to recover from heat, and would lose a good start
 _POLICY_MAY_TRAIL = 1.1  # so far behind the tuned dispatcher, the network still gains more by rebuilding
 _OVERRUN = "The time limit was too short for a first plan, so that plan was given longer."
@@ -112,8 +112,9 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
     # A plan that one sort has to finish can cost twenty times a rule's, which is worse than a short wait.
     least_seconds = min(_MOST_OVERRUN, 0.1 + _FIRST_PLAN_SECONDS * len(run.problem.options))
     tuner = Tuner(run.problem, run.workers, run.seed) if run.by_prices else None
+    first_budget, by_due_date = _AtLeast(run.budget, least_seconds), None
     if tuner:
-        _first_plans(run, tuner, _AtLeast(run.budget, least_seconds))
+        by_due_date = _first_plans(run, tuner, first_budget)
     else:
         best_rule(run, every_rule(run.problem), run.budget.part(_RULES_SHARE), least_seconds=least_seconds)
     if run.by_tabu and run.problem.plain and not run.problem.flexible and not run.proven:
@@ -125,6 +126,8 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         budget = run.budget.part(_POLICY_SHARE)
         greedy, _ = _greedy(run, policy, budget)
         _offer_all(run, _samples(run, policy, samples), budget)
+    if by_due_date and not run.proven:
+        _try_earliest_due_date(run, by_due_date, first_budget)
     if tuner and not run.proven:
         on_list = run.problem.resources and not exact
         tuning_share, rebuild_share = _BEFORE_LIST_SHARES if on_list else _BEFORE_SEQUENCES_SHARES
@@ -145,21 +148,23 @@ def search(run: Run, policy: Scorer | None, samples: int, iterations: int | None
         run.consider(solution)
 
 
-def _first_plans(run: Run, tuner: Tuner, budget: Budget) -> None:
-    """In a large plant one rule can take longer than the whole time, so the quick dispatcher goes first."""
+def _first_plans(run: Run, tuner: Tuner, budget: Budget) -> Solution | None:
+    """In a large plant one rule can outlast the time, so the quick dispatcher goes first. Return its last plan."""
     plans = list(tuner.first_plans(budget))
     for plan in plans or [Planning(run.problem).solution()]:
         run.consider(plan)
-    # The dispatcher's plan by due date is only like the rule's. Unless that is well beaten, the rule may be the best.
-    if plans and not run.problem.makespan and not _is_clearly_better(run.problem, plans[0], plans[-1]):
-        _offer_all(run, [(Rule("edd"), 0.0, 0)], budget)
     if run.budget.spent and not run.budget.interrupted:
         run.notes.append(_OVERRUN if plans else "Time ran out for a first plan, so a simple order made it.")
+    return plans[-1] if plans and not run.problem.makespan else None
 
 
-def _is_clearly_better(problem: Problem, one: Solution, other: Solution) -> bool:
-    """By a share of the cost, and by more than it costs when every job ends one operation later."""
-    return one.cost.value + len(problem.jobs) * problem.mean_span * problem.mean_price < _CLEARLY * other.cost.value
+def _try_earliest_due_date(run: Run, by_due_date: Solution, budget: Budget) -> None:
+    """The dispatcher's plan by due date is only like the rule's. Unless that is well beaten, the rule may be best."""
+    every_job_a_step_later = len(run.problem.jobs) * run.problem.mean_span * run.problem.mean_price
+    if run.best.cost.value + every_job_a_step_later >= _CLEARLY * by_due_date.cost.value:
+        _offer_all(run, [(Rule("edd"), 0.0, 0)], budget)
+        if run.budget.spent and not run.budget.interrupted and _OVERRUN not in run.notes:
+            run.notes.append(_OVERRUN)
 
 
 def _tune(run: Run, tuner: Tuner, effort: Effort) -> None:
