@@ -12,6 +12,7 @@ from graphshop.engine.solution import Solution
 from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.workers import Workers
+from graphshop.search.bottleneck.tuning import best_first
 from graphshop.search.effort import Effort
 
 _SPREAD = 0.07  # of the changes to the weights of the score
@@ -54,8 +55,7 @@ def rebuild(
         plans = workers.map(
             _Dispatch(problem, policy, best.choice[best.order[:kept]], effort.budget), weights + changes
         )
-        # Pins are put right afterwards, so only the value counts here.
-        ranked = sorted(((p, c) for p, c in zip(plans, changes, strict=True) if p), key=lambda pair: pair[0].cost[1:])
+        ranked = best_first(plans, changes)
         weights = weights + sum(share * change for share, (_, change) in zip(_PARENTS, ranked, strict=False))
         if ranked and ranked[0][0].cost[1:] < best.cost[1:]:
             yield (best := ranked[0][0])

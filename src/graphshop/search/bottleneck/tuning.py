@@ -1,6 +1,6 @@
 """A search whose every step is a whole plan, so that a step gains the same share in a plant of any size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,12 @@ _PARENTS = (0.55, 0.3, 0.15)  # the weights of a generation's best in the next o
 _ITERATIONS_PER_PLAN = 1000  # where effort is counted in moves
 _OPERATIONS_PER_REBUILD = 25
 _MOST_KEPT, _REBUILD_STEP = 0.8, 0.6
+
+
+def best_first(plans: Iterable[Solution | None], tried: np.ndarray) -> list[tuple[Solution, np.ndarray]]:
+    """The finished plans, each with its row of `tried`. Broken pins do not count, as they are put right afterwards."""
+    finished = ((plan, row) for plan, row in zip(plans, tried, strict=True) if plan)
+    return sorted(finished, key=lambda pair: pair[0].cost[1:])
 
 
 @dataclass(frozen=True)
@@ -58,12 +64,7 @@ class Tuner:
             steps = self._rng.normal(0, STEPS, (_PAIRS, len(STEPS)))
             tried = self._settings + np.concatenate([steps, -steps])
             plans = self._workers.map(_Dispatch(self._problem, self._congestion, effort.budget), tried)
-            # Pins are put right afterwards, so only the value counts here.
-            ranked = sorted(
-                ((plan, each) for plan, each in zip(plans, tried, strict=True) if plan),
-                key=lambda pair: pair[0].cost[1:],
-            )
-            if ranked:
+            if ranked := best_first(plans, tried):
                 parents = [settings for _, settings in ranked[: len(_PARENTS)]]
                 self._settings = np.average(parents, axis=0, weights=_PARENTS[: len(parents)])
                 yield ranked[0][0]
