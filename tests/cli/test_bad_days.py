@@ -1,5 +1,6 @@
 """What goes wrong around a command: closed pipes, signals, damaged caches and files, and errors from other programs."""
 
+import ast
 import os
 import signal
 import subprocess
@@ -84,6 +85,17 @@ def test_the_caches_key_changes_with_a_module_however_it_is_imported(statement, 
         (tmp_path / "graphshop/low/rule.py").write_text(text)
         keys.add(compiling._fingerprint.__wrapped__(frozenset({"graphshop.high"})))
     assert len(keys) == 2
+
+
+def test_the_caches_key_sees_every_import_in_the_source():
+    """It finds them by a pattern, which is quicker than parsing, and would miss a relative import."""
+    for path in (compiling._SOURCES / "graphshop").rglob("*.py"):
+        module = ".".join(path.relative_to(compiling._SOURCES).with_suffix("").parts)
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+        names |= {"." * node.level + (node.module or "") for node in nodes if isinstance(node, ast.ImportFrom)}
+        ours = {name for name in names if name.startswith(("graphshop", "."))}
+        assert ours <= set(compiling._digest_and_imports(module)[1]), path
 
 
 @pytest.mark.parametrize("name", ["score.0.weight", "rounds.2.op_out.weight", "rounds.0.gather.attention.sender"])
