@@ -74,6 +74,7 @@ def test_the_command_writes_a_policy_that_simulate_runs(run, example):
         (["nowhere"], [], "nowhere"),
         ([], [("order.txt", "\t1000000\t", "\t1\t")] * 3, "no order in order.txt repeats"),
         ([], [("order.txt", "\t1000000\t", "\t20\t")] * 3, "Raise RPT#"),
+        ([], [("order.txt", "\t125\t", "\t60\t")], "is overloaded"),
     ],
 )
 def test_training_that_cannot_work_is_refused(run, edited, options, edits, message):
@@ -85,3 +86,8 @@ def test_training_that_cannot_work_is_refused(run, edited, options, edits, messa
 def test_a_fabs_policy_is_not_trained_on_shops(run, option, message):
     status, _, remarks = run("train", option, "fab")
     assert status == 2 and message in remarks
+
+
+def test_a_fab_and_a_folder_of_shops_are_not_taken_for_each_other(run, example, tmp_path):
+    assert "without --shops" in run("train", "--shops", example, "--start-from", "fab")[2]
+    assert "use --shops" in run("train", tmp_path, "--start-from", "shop")[2]

@@ -70,3 +70,12 @@ def test_ppo_trains_its_hidden_layers(tmp_path):
 def test_settings_that_do_not_suit_it_are_refused(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         train(settings, tmp_path / "p.safetensors")
+
+
+def test_the_command_goes_on_from_a_policy_for_real_shops_with_the_settings_that_suit_it(run, monkeypatch):
+    runs = []
+    monkeypatch.setattr("graphshop.learn.training.train", lambda settings, *_, **__: runs.append(settings) or 1.0)
+    for options in (["shop"], ["shop", "--method", "evolution"], ["shop", "--method", "ppo"], ["plant"]):
+        assert run("train", "--start-from", *options)[0] == 0
+    assert runs[:2] == [replace(PRESETS["shop"], start_from="shop")] * 2
+    assert runs[2:] == [Settings(methods=("ppo",), start_from="shop"), Settings(start_from="plant")]

@@ -8,6 +8,7 @@ from random_shops import classic, random_shop
 
 from graphshop import InputError, Job, Machine, Operation, Shop, check
 from graphshop.dispatch.rules import RULES, Rule
+from graphshop.policy.policy_file import read_policy
 from graphshop.simulate import Disturbances, Scenario, compare, read_scenario, replay
 from graphshop.simulate.comparison import Runner
 from graphshop.simulate.methods import open_scorer
@@ -172,3 +173,13 @@ def test_a_bad_scenario_file_is_named(text, message, tmp_path):
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(InputError, match=f"bad.toml.*{message}"):
         read_scenario(tmp_path / "bad.toml")
+
+
+def test_one_comparison_holds_several_policies_by_their_files(tmp_path):
+    spoilt = read_policy("live")
+    spoilt.tensors.update({name: -tensor for name, tensor in spoilt.tensors.items()})
+    spoilt.write(file := tmp_path / "Ours.safetensors")
+    scenario, options = read_scenario("arrivals").with_jobs(60), {"replications": 1, "workers": 1}
+    shipped, ours = compare(scenario, ["policy", f"policy:{file}"], **options)
+    assert ours.method == f"policy:{file}"
+    assert shipped.runs != ours.runs == compare(scenario, ["policy"], policy=file, **options)[0].runs

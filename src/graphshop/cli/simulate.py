@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SURPRISES, _SCENARIOS, _FABS = "Disturbances", "Changing a scenario", "A fab's folder"
 _REPLICATIONS = 20
+_UNUSED_POLICY = "--policy is for --method policy. Add that, or give the file as --method policy:FILE."
 
 
 def simulate(
@@ -33,14 +34,14 @@ def simulate(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="policy, search, rule:NAME, rules for the usual nine, or your own: FILE.py:NAME. "
+            help="policy, policy:FILE, search, rule:NAME, rules for the usual nine, or your own: FILE.py:NAME. "
             "For a fab's folder: rule:fab (the default), policy, policy:FILE, rule:qtcr, rule:NAME or pure:NAME. "
             "Repeat it to compare.",
         ),
     ] = None,
     replications: Annotated[int | None, Option(metavar="N", help="Compare over N seeds. For a scenario, 20.")] = None,
     policy: Annotated[
-        str | None, Option(metavar="FILE", help="From graphshop train --scenario, or train FAB_FOLDER.")
+        str | None, Option(metavar="FILE", help="For --method policy: a file from graphshop train, or a shipped name.")
     ] = None,
     seed: options.Seed = 0,
     out: Annotated[
@@ -135,7 +136,7 @@ def simulate(
         _refuse({"work": work}, "is for one run of one method")
         refuse_bad_outputs(out or (), (".csv", ".png", ".svg", ".html"), options.input_files(shop))
     if policy and "policy" not in methods:
-        raise InputError("--policy is for --method policy.")
+        raise InputError(_UNUSED_POLICY)
     source: Any
     if generated:
         source = _changed(read_scenario(shop), load, jobs, machines)
@@ -185,7 +186,7 @@ def _fab_methods(methods: list[str] | None, policy: str | None) -> list[str]:
     if policy is None:
         return methods or ["rule:fab"]
     if methods and "policy" not in methods:
-        raise InputError("--policy is for --method policy.")
+        raise InputError(_UNUSED_POLICY)
     named = policy if is_own(policy) else f"policy:{policy}"
     return [named if method == "policy" else method for method in methods or ["policy"]]
 

@@ -40,7 +40,9 @@ def train(
     scenario: Annotated[
         str | None, Option(help="Train for live dispatching, on arrivals, flexible, fab, mixed, or a .toml file.")
     ] = None,
-    decisions: Annotated[int | None, Option(help="How many to learn from, with each method (200,000).")] = None,
+    decisions: Annotated[
+        int | None, Option(help="How many to learn from, with each method: 200,000, or the preset's.")
+    ] = None,
     encoder: Annotated[str | None, Option(help="gat (the default), gin, gcn, sage, or none for no messages.")] = None,
     width: Annotated[int | None, Option(help="Numbers in a node's vector (48).")] = None,
     rounds: Annotated[int | None, Option(help="Rounds of message passing (3).")] = None,
@@ -62,15 +64,27 @@ def train(
     cluster: Annotated[str | None, Option(help="Gather experience on this Ray cluster: HOST:PORT.")] = None,
 ) -> None:
     """Train a dispatching policy, by imitation, PPO or evolution strategies. Run it with `solve --policy FILE`."""
+    from graphshop.formats.fab.names import is_fab
     from graphshop.learn import PRESETS, Settings
     from graphshop.learn.shops import SIZES
+    from graphshop.policy.policy_file import read_policy
 
     own = {name: _own(text, name) for name, text in _given(network=network, reward=reward).items()}
     if objective and is_own(objective):
         own["objective"], objective = _own(objective, "objective"), None
     if preset is not None and preset not in PRESETS:
         raise InputError(f'"{preset}" is not a preset. Choose from {", ".join(PRESETS)}.')
-    base = PRESETS[preset] if preset else PRESETS["fab"] if fabs and not network else Settings()
+    for folder in fabs or ():
+        if Path(folder).is_dir() and not is_fab(folder):
+            raise InputError(f"{folder} has no tables of a wafer fab. For a folder of shops, use --shops {folder}.")
+    if shops and is_fab(shops):
+        raise InputError(f"{shops} is a wafer fab. Name it without --shops: graphshop train {shops}")
+    if preset is None and fabs and not network:
+        preset = "fab"
+    elif preset is None and start_from and not own and (method or "evolution").lower() == "evolution":
+        # The usual size of a change and of a step would leave the few tuned weights of this design as they are.
+        preset = "shop" if read_policy(start_from).design.for_real_shops else None
+    base = PRESETS[preset] if preset else Settings()
     design = _given(encoder=encoder, width=width, rounds=rounds)
     if design and (start_from or base.start_from):
         raise InputError("A policy keeps its design: leave out --encoder, --width and --rounds with --start-from.")

@@ -16,7 +16,7 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.shop.fab import MAX_DAYS, MINUTES_A_DAY, Fab
 from graphshop.simulate.fab import FabRun, read_fab
-from graphshop.simulate.fab.capacity import raw_process_time, visits
+from graphshop.simulate.fab.capacity import loads, raw_process_time, visits
 from graphshop.simulate.fab.methods import Method, open_method, policy_method
 from graphshop.simulate.fab.simulation import FabSimulation, refuse_bad_days
 from graphshop.simulate.fab.state import FabState
@@ -127,6 +127,13 @@ def _case(folder: str, fewest_visits: float, objective: Callable[[FabRun], float
     if not any(order.lots_between((needed - 1) * MINUTES_A_DAY, needed * MINUTES_A_DAY) for order in orders):
         raise InputError(
             f"{folder}: training simulates {needed:,.0f} days, but order.txt releases no lots by then. Raise RPT#."
+        )
+    # Queues that grow without end make every run slower than the last, and their cost says nothing of a policy.
+    family, load = max(loads(fab, 0, needed * MINUTES_A_DAY).items(), key=lambda each: each[1])
+    if load >= 1:
+        raise InputError(
+            f"{folder} is overloaded: the work released takes {100 * load:,.0f} % of the time of {family}. "
+            "Training needs a steady fab, so add tools or release fewer lots."
         )
     return _Case(fab, days, max(1, round(days * visits_a_day)), objective)
 

@@ -21,7 +21,9 @@ def open_scorer(method: Method, policy: Policy = None, *, resourced: bool = Fals
         method, policy = "policy", method
     if callable(method):
         return OwnRule(method)
-    if (name := str(method).lower()) == "policy":
+    if (name := plain_name(str(method))).startswith("policy:"):
+        name, policy = "policy", name.removeprefix("policy:")
+    if name == "policy":
         refuse_wrong_kind(
             scorer := open_policy(policy or ("shop" if resourced else "live")), live=True, resourced=resourced
         )
@@ -32,7 +34,13 @@ def open_scorer(method: Method, policy: Policy = None, *, resourced: bool = Fals
         return Rescheduling()
     if name.startswith("rule:"):
         return Rule(name.removeprefix("rule:"))
-    raise InputError(f'"{method}" is not a way to dispatch. Choose from policy, search, rule:NAME.')
+    raise InputError(f'"{method}" is not a way to dispatch. Choose from policy, policy:FILE, search, rule:NAME.')
+
+
+def plain_name(method: str) -> str:
+    """In lower case, but for the name of a policy's file."""
+    kind, colon, rest = method.partition(":")
+    return kind.lower() + colon + (rest if kind.lower() == "policy" else rest.lower())
 
 
 def method_name(method: Method) -> str:
@@ -46,7 +54,7 @@ def open_scorers(methods: Sequence[Method], policy: Policy, *, resourced: bool) 
     if isinstance(methods, str) or not isinstance(methods, Sequence):
         raise InputError('Give the methods as a list, such as ["policy", "rule:atcs"].')
     scorers, seen = {}, Counter[str]()
-    for method in dict.fromkeys(method.lower() if isinstance(method, str) else method for method in methods):
+    for method in dict.fromkeys(plain_name(method) if isinstance(method, str) else method for method in methods):
         scorer, name = open_scorer(method, policy, resourced=resourced), method_name(method)
         seen[name] += 1
         scorers[name if seen[name] == 1 else f"{name} {seen[name]}"] = scorer

@@ -12,10 +12,11 @@ from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.shop.fab import Fab
 from graphshop.simulate.comparison import Estimate, estimate_mean
-from graphshop.simulate.fab.methods import Method, MethodLike, open_method, plain_name
+from graphshop.simulate.fab.methods import Method, MethodLike, open_method
 from graphshop.simulate.fab.overload import Overload, find_overload
 from graphshop.simulate.fab.results import CycleTimes, FabRun, FamilyUse
 from graphshop.simulate.fab.simulation import DEFAULT_DAYS, FabSimulation, refuse_bad_days
+from graphshop.simulate.methods import plain_name
 
 MAX_REPLICATIONS = 1000
 

@@ -16,6 +16,7 @@ from graphshop.simulate.fab.arrays import Ranking
 from graphshop.simulate.fab.own_rule import FabCandidate, FabDescriber, OwnFabRule
 from graphshop.simulate.fab.process import FabSituation
 from graphshop.simulate.fab.queues import rank_score
+from graphshop.simulate.methods import plain_name
 
 MethodLike = str | Callable[[FabCandidate], float] | Scorer | Module
 
@@ -50,12 +51,6 @@ def open_method(method: MethodLike, fab: Fab) -> Method:
         f'"{method}" is not a way to dispatch a fab. Choose policy, policy:FILE, rule:fab, rule:qtcr, or rule:NAME or '
         f"pure:NAME with one of {', '.join(RULES)}."
     )
-
-
-def plain_name(method: str) -> str:
-    """In lower case, but for the name of a policy's file."""
-    kind, colon, rest = method.partition(":")
-    return kind.lower() + colon + (rest if kind.lower() == "policy" else rest.lower())
 
 
 def policy_method(file: PolicyFile, fab: Fab, name: str = "policy") -> Method:
