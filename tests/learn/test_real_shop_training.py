@@ -79,3 +79,15 @@ def test_the_command_goes_on_from_a_policy_for_real_shops_with_the_settings_that
         assert run("train", "--start-from", *options)[0] == 0
     assert runs[:2] == [replace(PRESETS["shop"], start_from="shop")] * 2
     assert runs[2:] == [Settings(methods=("ppo",), start_from="shop"), Settings(start_from="plant")]
+
+
+def test_training_warns_at_once_of_an_export_that_does_not_say_when_it_was_taken(run, tmp_path):
+    for week in ("dated", "undated"):
+        (folder := tmp_path / "weeks" / week).mkdir(parents=True)
+        (folder / "operations.csv").write_text("Job,Machine,Hours,Due\nA,Saw,2,2021-03-02\nB,Saw,3,2021-03-01\n")
+    (tmp_path / "weeks/dated/settings.csv").write_text("Setting,Value\nNow,2021-03-01 06:00\n")
+    # An overlooked warning would cost a whole run, so it comes even before this refusal.
+    (tmp_path / "weeks/zero.txt").write_text("")
+    status, _, remarks = run("train", "--start-from", "shop", "--shops", "weeks")
+    (warning,) = (line for line in remarks.splitlines() if line.startswith("Warning: "))
+    assert status == 2 and "undated" in warning and "computer's clock" in warning

@@ -76,3 +76,15 @@ def test_a_pattern_picks_the_shops(folder):
 def test_an_unclear_bounds_file_is_refused(folder, bounds, message):
     with pytest.raises(InputError, match=message):
         bench(folder, bounds)
+
+
+def test_exports_are_found_in_any_case_and_their_warnings_are_passed_on(run, tmp_path):
+    (week := tmp_path / "weeks" / "first").mkdir(parents=True)
+    (week / "OPERATIONS.CSV").write_text("Job,Machine,Hours,Due,Scrap\nA,Saw,2,2021-03-02,7\n")
+    status, _, remarks = run("bench", "weeks", "--method", "rule:spt", "--method", "rule:edd", "--workers", 1)
+    assert status == 0 and remarks.count("computer's clock") == remarks.count('"Scrap" has numbers') == 1
+
+
+def test_one_shops_tables_are_not_a_folder_of_shops(run, tmp_path):
+    (tmp_path / "machines.csv").write_text("Machine,Work Center\nSaw,SAW\n")
+    assert "put them in a sub-folder" in run("bench", tmp_path)[2]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 from typer import Argument, Option
 
 from graphshop.cli.shop_options import DecimalMark
-from graphshop.cli.terminal import columns, say
+from graphshop.cli.terminal import columns, say, warn
 
 if TYPE_CHECKING:
     from graphshop.solving.bench import Row
@@ -42,9 +42,9 @@ def bench(
 ) -> None:
     """Solve every shop in a folder, and show each gap to the best value known."""
     from graphshop.cli.policies import own_or_name
+    from graphshop.formats.shop_folder import shop_paths
     from graphshop.policy.opening import open_policy
     from graphshop.solving.bench import bench as solve_each
-    from graphshop.solving.bench import shop_paths
     from graphshop.solving.bounds_file import best_known
     from graphshop.solving.solve import checked_method
 
@@ -66,6 +66,7 @@ def bench(
         say(json.dumps(runs[0] if len(runs) == 1 else {"runs": runs}))
     else:
         say(*([_sentence(runs[0])] if len(runs) == 1 else ["", *_comparison(runs)]))
+    warn(line for shop in runs[0]["shops"] for line in shop["warnings"])
 
 
 def _entries(

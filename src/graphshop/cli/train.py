@@ -1,5 +1,6 @@
 """`graphshop train`."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from graphshop.cli.policies import is_own, own_or_name
-from graphshop.cli.terminal import say
+from graphshop.cli.terminal import say, warn
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import refuse_bad_outputs
 
@@ -145,7 +146,8 @@ def _train(settings: "Settings", out: Path, **options: Any) -> float:
 
     from graphshop.learn import curves, training
 
-    with Progress(console=Console(stderr=True, markup=False), transient=True) as progress:
+    with Progress(console=Console(stderr=True, markup=False), transient=True) as progress, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn([str(message)])  # without a line of source code
         bar = progress.add_task("preparing", total=settings.decisions * len(settings.methods))
 
         def show(report: training.Report) -> None:

@@ -24,7 +24,7 @@ from graphshop.shop.taillard import taillard, taillard_seeds
 
 MAX_BYTES = 250_000_000
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _BENCHMARK_SUFFIXES = (".fjs", ".jsp", ".jss")
 
 
@@ -114,7 +114,7 @@ def _read_other_than_tables(path: Path, instance: str | int | None) -> Shop | No
             return pick_instance(name, {name: taillard(name)}, instance)[1]
         raise InputError(f"{path}: there is no such file or folder, and it is not a name from ta01 to ta80.")
     _refuse_a_fab(path)
-    if path.is_dir() or path.suffix.lower() in _TABLE_SUFFIXES:
+    if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
         return None
     text = _text(path)
     if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.formats.read import read_shop
 from graphshop.learn.fab_curriculum import refuse_settings_for_shops
 from graphshop.learn.scenarios import runners_for
 from graphshop.learn.settings import PRESETS, Settings
-from graphshop.learn.shops import MAX_OPERATIONS, SIZES, Generated, open_source, refuse_large
+from graphshop.learn.shops import MAX_OPERATIONS, SIZES, Generated, open_source, read_folder
 from graphshop.policy.features import LIVE, PLANNING
 from graphshop.runtime.errors import InputError
 from graphshop.shop.fab import MAX_DAYS, Fab
@@ -21,7 +20,6 @@ from graphshop.simulate.fab import read_fab
 from graphshop.simulate.fab.case import FabToDispatch, visits_a_day
 from graphshop.simulate.fab.view import LOTS
 from graphshop.simulate.streams import Arrivals
-from graphshop.solving.bench import shop_paths
 
 _VALIDATION_SHOPS, _VALIDATION_STREAMS = 40, 8
 _STREAM_OPERATIONS, _LEAST_JOBS = 1500, 50
@@ -43,10 +41,7 @@ def open_cases(settings: Settings) -> Cases:
         streams = [_short(runner.source) for runner in runners_for(settings.scenario)]
         return Cases(partial(_stream, streams), LIVE.version, _VALIDATION_STREAMS)
     if Path(settings.shops).is_dir() and settings.shops not in SIZES:
-        shops = {str(path): read_shop(path) for path in shop_paths(Path(settings.shops))}
-        for path, shop in shops.items():
-            refuse_large(path, shop.num_operations, MAX_OPERATIONS)
-        cases = [ShopToPlan(shop, settings.objective) for shop in shops.values()]
+        cases = [ShopToPlan(shop, settings.objective) for _, shop in read_folder(settings.shops, MAX_OPERATIONS)]
         return Cases(partial(_one_of, cases), PLANNING.version, _VALIDATION_SHOPS)
     source = open_source(settings, PRESETS["shop"].design)  # a design that takes every kind of shop
     assert isinstance(source, Generated)

@@ -1,6 +1,8 @@
 """The shops to train on: generated ones, or a folder of the user's."""
 
 import math
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from graphshop.engine.build import build_problem
 from graphshop.engine.problem import Problem
+from graphshop.formats.shop_folder import read_one_of_many, shop_paths
 from graphshop.learn.settings import Settings
 from graphshop.policy.policy_file import Design
 from graphshop.runtime.errors import InputError
@@ -83,19 +86,24 @@ def open_source(settings: Settings, design: Design) -> Source:
         return Generated(kinds, objective, settings.jobs, settings.machines, most)
     if not Path(shops).is_dir():
         raise InputError(f'"{shops}" is neither a folder nor kinds of shop ({", ".join(SIZES)}).')
-    from graphshop.formats.read import read_shop
-    from graphshop.solving.bench import shop_paths
-
     given = []
-    for path in shop_paths(Path(shops)):
-        shop = read_shop(path)
-        refuse_large(str(path), shop.num_operations, most)
+    for path, shop in read_folder(shops, most):
         if not design.for_real_shops:
             refuse_traits(shop, MACHINE_TRAITS - {"pins"}, "Training", f"{path} has them. {_FOR_REAL_SHOPS}")
         given.append(build_problem(shop, choose_objective(shop, objective)))
     if objective == "tardiness" and all((problem.jobs["due"] == FOREVER).all() for problem in given):
         raise InputError(f"Tardiness needs due dates, which no shop in {shops} has.")
     return Given(tuple(given))
+
+
+def read_folder(folder: str, most_operations: int) -> Iterator[tuple[Path, Shop]]:
+    """What may have been misread is said at once, before any time is spent on it."""
+    for path in shop_paths(Path(folder)):
+        shop = read_one_of_many(path)
+        refuse_large(str(path), shop.num_operations, most_operations)
+        for line in shop.warnings:
+            warnings.warn(line, stacklevel=1)
+        yield path, shop
 
 
 def refuse_large(name: str, operations: int, most: int) -> None:

@@ -15,6 +15,7 @@ from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem
 from graphshop.engine.plans import to_plan
 from graphshop.formats.read import holds_tables, read_shop
+from graphshop.formats.shop_folder import shop_paths
 from graphshop.runtime.errors import InputError
 from graphshop.shop.model import Shop
 from graphshop.shop.plan import Plan, choose_objective
@@ -26,7 +27,6 @@ from graphshop.simulate.replaying import logged_simulation, what_happened
 from graphshop.simulate.resourced import ResourcedSimulation
 from graphshop.simulate.simulation import Simulation
 from graphshop.simulate.streams import in_order_of_release
-from graphshop.solving.bench import shop_paths
 
 AnyScorer = TypeVar("AnyScorer", bound=Scorer)
 
