@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from graphshop import InputError, generate_shop, solve
 from graphshop.dispatch.rules import Rule
 from graphshop.learn import Design, Settings, train
 from graphshop.learn.agent import Agent, Observer
 from graphshop.learn.checkpoint import read_checkpoint
+from graphshop.learn.optimiser import Optimiser
 from graphshop.learn.training import checkpoint_path
 from graphshop.policy.compiled import compiled_policy
 from graphshop.policy.policy_file import read_policy
@@ -44,7 +46,7 @@ def test_training_from_random_weights_comes_near_the_best_rule_of_a_known_case(w
 
 def test_a_resumed_run_keeps_its_critic(one_machine, tmp_path):
     settings = Settings(
-        methods=("ppo",), scenario=one_machine, start_from="live", rollouts=2, decisions=8000, round_size=2000
+        methods=("ppo",), scenario=one_machine, start_from="live", rollouts=2, decisions=8000, round_size=800
     )
 
     def interrupt(report):
@@ -56,6 +58,16 @@ def test_a_resumed_run_keeps_its_critic(one_machine, tmp_path):
         train(settings, parts := tmp_path / "parts.safetensors", workers=1, on_round=interrupt)
     train(settings, parts, workers=1, resume=True)
     np.testing.assert_equal(read_policy(parts).tensors, read_policy(whole).tensors)
+
+
+def test_a_pace_multiplies_the_step_of_the_weight_that_it_names():
+    network = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Linear(3, 1))
+    for weight in network.parameters():
+        torch.nn.init.zeros_(weight)
+    loss = sum(weight.sum() for weight in network.parameters())
+    Optimiser(network, 48, {"1.weight": 6.0}).step(loss, 0.01)
+    assert network[0].weight.detach().numpy() == pytest.approx(-0.01)  # Adam's first step is the rate
+    assert network[1].weight.detach().numpy() == pytest.approx(-0.06)
 
 
 def test_a_run_begun_on_the_older_features_is_resumed_on_them(one_machine, tmp_path):

@@ -54,6 +54,10 @@ class Critic:
             self._network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
             self._optimiser.restore(self._part("critic_optimiser."))
 
+    @property
+    def is_new(self) -> bool:
+        return not self._part("critic.")
+
     def judge(self, groups: Sequence[Group], rng: np.random.Generator) -> list[Group]:
         """Add to each period's cost the change in what is still to come; then learn from the groups, by TD(lambda)."""
         judged, lessons = [], []

@@ -13,7 +13,9 @@ from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step, batches
 from graphshop.runtime.records import joined
 
-LEARNING_RATE = 2e-4
+# Most of the gradient is noise, which does harm in proportion to the square of the rate.
+LEARNING_RATE = 1e-4
+PACES = {"embed_outlook.weight": 6.0}  # no teacher reads these features, so their weights have the most to learn
 _PERIODS_OF_A_SCALE = 100
 
 

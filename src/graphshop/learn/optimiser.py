@@ -25,7 +25,9 @@ class Stepper(Protocol):
 class Optimiser:
     """PyTorch's own Muon works in bfloat16, matrix by matrix, which on a CPU costs as much as the backward pass."""
 
-    def __init__(self, network: nn.Module, width: int) -> None:
+    def __init__(self, network: nn.Module, width: int, paces: Mapping[str, float] | None = None) -> None:
+        """`paces` multiply the steps of the weights that they name."""
+        self.paced = [(each, paces[name]) for name, each in network.named_parameters() if paces and name in paces]
         self.parameters = list(network.parameters())
         self.square = [parameter for parameter in self.parameters if parameter.shape == (width, width)]
         self.rest = [parameter for parameter in self.parameters if parameter.shape != (width, width)]
@@ -37,7 +39,10 @@ class Optimiser:
             parameter.grad = None
         loss.backward()
         self.adam.param_groups[0]["lr"] = learning_rate
+        before = [parameter.detach().clone() for parameter, _ in self.paced]
         self.adam.step()
+        for (parameter, pace), old in zip(self.paced, before, strict=True):
+            parameter.detach().lerp_(old, 1 - pace)
         if not self.square:
             return
         with torch.no_grad():

@@ -24,6 +24,7 @@ from graphshop.simulate.simulation import Measures, Simulation
 
 _VALIDATION_STREAMS = 16
 _FORMULA_GENERATIONS = 200
+_CRITIC_ROUNDS, _CRITIC_PASSES = 20, 3  # in which it learns alone, before the policy does
 _LIVE_RULES = [Rule(name, look_ahead, 1.0) for name in ("atcs", "covert") for look_ahead in (2.0, 4.0, 8.0)]
 
 
@@ -53,8 +54,15 @@ class Streams(Curriculum):
             self._critic = Critic(kept, self._settings.seed, self._settings.gae_lambda)
 
     def gather(self, method: str, policy: PolicyFile, pool: Workers, rng: np.random.Generator) -> list[Any]:
-        experience = super().gather(method, policy, pool, rng)
-        return self._critic.judge(experience, rng) if method == "ppo" and self._settings.rollouts > 1 else experience
+        gather = partial(super().gather, method, policy, pool, rng)
+        if method != "ppo" or self._settings.rollouts == 1:
+            return gather()
+        if self._critic.is_new:  # an untrained critic would make the policy short-sighted
+            for _ in range(min(_CRITIC_ROUNDS, self._settings.decisions // (10 * self._settings.round_size))):
+                groups = gather()
+                for _ in range(_CRITIC_PASSES):
+                    self._critic.judge(groups, rng)
+        return self._critic.judge(gather(), rng)
 
     def validate(self, policy: PolicyFile) -> float:
         streams = _VALIDATION_STREAMS if policy.design.compiled else 1  # PyTorch takes a millisecond a decision

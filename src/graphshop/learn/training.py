@@ -108,7 +108,10 @@ def train(
             is_sparse = method == "evolution" and policy.design.typed
             is_grouped = method == "ppo" and settings.rollouts > 1
             learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _GROUP_PPO if is_grouped else _LEARNERS[method]
-            optimiser = sparse_evolution.PlainSteps(learner) if is_sparse else Optimiser(learner, policy.design.width)
+            paces = group_ppo.PACES if is_grouped else None
+            optimiser = (
+                sparse_evolution.PlainSteps(learner) if is_sparse else Optimiser(learner, policy.design.width, paces)
+            )
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
