@@ -29,7 +29,8 @@ def _from_file(settings: Settings, source: str) -> PolicyFile:
     policy = checked_policy(source)
     refuse_bad_design(settings, policy.design)
     if policy.design.for_fabs != bool(settings.fabs):
-        raise InputError(f"{source} is trained on {'shops' if settings.fabs else 'a fab'}.")
+        advice = "shops. For a fab, start from fab" if settings.fabs else "a fab. Name one: graphshop train FAB_FOLDER"
+        raise InputError(f"{source} is trained on {advice}.")
     if policy.design.live != (settings.scenario is not None):
         raise InputError(f"{source} is trained {'with' if policy.design.live else 'without'} --scenario.")
     return policy
