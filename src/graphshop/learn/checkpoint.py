@@ -1,7 +1,7 @@
 """Where a training run stands, saved after every round."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from graphshop.learn.settings import Settings
+from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.files import write_whole
 
@@ -28,9 +30,7 @@ class Checkpoint:
     settings: dict[str, Any]
     network: dict[str, np.ndarray]
     optimiser: dict[str, np.ndarray] = field(default_factory=dict)
-    teacher: dict[str, np.ndarray] = field(
-        default_factory=dict
-    )  # the live teacher's weights, while they are being tuned
+    teacher: dict[str, np.ndarray] = field(default_factory=dict)  # the weights of the live teacher and of the critic
     position: Position = field(default_factory=Position)
 
     def write(self, path: Path) -> None:
@@ -55,3 +55,20 @@ def read_checkpoint(path: Path) -> Checkpoint:
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a checkpoint, or it is damaged. Remove its folder to start again.") from error
     raise InputError(f"{path} was written by a later graphshop. Upgrade to resume it.")
+
+
+def checkpoint_for(
+    settings: Settings, policy: PolicyFile, own: dict[str, str], path: Path, checkpoint: Checkpoint | None
+) -> Checkpoint:
+    """A new one, or the one that was read from `path` if it is of this run. `own` names the user's parts."""
+    asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
+    asked |= {f"own {part}": name for part, name in own.items()}
+    if checkpoint is None:
+        return Checkpoint(asked, dict(policy.tensors))
+    begun = {f"own {part}": None for part in own} | checkpoint.settings
+    if changed := [name for name, value in begun.items() if asked.get(name) != value]:
+        raise InputError(*(f"{path} was begun with {name} = {begun[name]}; resume it so." for name in changed))
+    sizes = ({name: tensor.size for name, tensor in each.items()} for each in (checkpoint.network, policy.tensors))
+    if next(sizes) != next(sizes):
+        raise InputError(f"{path} holds the weights of another network. Remove {path.parent} to start again.")
+    return checkpoint

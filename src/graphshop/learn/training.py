@@ -1,31 +1,28 @@
 """The training loop: gather experience with the current policy, learn from it, save; and again."""
 
-import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from graphshop.learn import evolution, group_ppo, imitation, ppo, sparse_evolution
 from graphshop.learn.agent import network_of, tensors_of
-from graphshop.learn.checkpoint import Checkpoint, Position, read_checkpoint
+from graphshop.learn.checkpoint import Position, checkpoint_for, read_checkpoint
 from graphshop.learn.curriculum import Curriculum
 from graphshop.learn.curves import TABLE, Curves
 from graphshop.learn.fab_curriculum import Fabs, fab_cost
 from graphshop.learn.first_policy import first_policy
-from graphshop.learn.optimiser import Optimiser
+from graphshop.learn.learners import learner_for
 from graphshop.learn.own_curriculum import OwnCurriculum, OwnParts, first_own_policy
 from graphshop.learn.own_experience import Objective, Reward, checked_cost
 from graphshop.learn.own_network import Network
 from graphshop.learn.real_shops import RealShops
 from graphshop.learn.settings import Settings
-from graphshop.learn.steps import Step
 from graphshop.learn.streams import Streams
 from graphshop.learn.whole_shops import WholeShops
 from graphshop.policy.policy_file import PolicyFile
@@ -36,13 +33,6 @@ from graphshop.runtime.workers import Workers
 VALIDATION = "cost over the best rule's"
 _VALIDATIONS = 10  # in each stage
 _WARM_UP = 0.02
-_LEARNERS: dict[str, tuple[Callable[..., Iterator[Step]], float]] = {
-    "imitation": (imitation.imitate, imitation.LEARNING_RATE),
-    "evolution": (evolution.evolve, evolution.LEARNING_RATE),
-    "ppo": (ppo.reinforce, ppo.LEARNING_RATE),
-}
-_SPARSE_EVOLUTION = sparse_evolution.evolve, sparse_evolution.LEARNING_RATE
-_GROUP_PPO = group_ppo.reinforce, group_ppo.LEARNING_RATE
 
 
 class Report(NamedTuple):
@@ -93,9 +83,9 @@ def train(
     saved = checkpoint_path(out)
     resumed = read_checkpoint(saved) if resume else None
     policy = first_policy(settings, resumed) if network is None else first_own_policy(settings, network)
-    checkpoint = _checkpoint(settings, policy, own.names, saved, resumed)
+    checkpoint = checkpoint_for(settings, policy, own.names, saved, resumed)
     curriculum = _curriculum(settings, policy, own)
-    learner, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
+    module, at = network_of(replace(policy, tensors=checkpoint.network)), checkpoint.position
     with Workers(workers, cluster=cluster) as pool, Curves(saved.parent, settings.seed, resume=resume) as curves:
         while at.stage < len(settings.methods):
             method = settings.methods[at.stage]
@@ -105,13 +95,7 @@ def train(
                 checkpoint.write(saved)
                 if on_round:
                     on_round(Report(f"tuning the teacher, {share:.0%}", at.stage * settings.decisions, {}))
-            is_sparse = method == "evolution" and policy.design.typed
-            is_grouped = method == "ppo" and settings.rollouts > 1
-            learn, usual_rate = _SPARSE_EVOLUTION if is_sparse else _GROUP_PPO if is_grouped else _LEARNERS[method]
-            paces = group_ppo.PACES if is_grouped else None
-            optimiser = (
-                sparse_evolution.PlainSteps(learner) if is_sparse else Optimiser(learner, policy.design.width, paces)
-            )
+            learn, usual_rate, optimiser = learner_for(method, settings, policy.design, module)
             if at.round:
                 optimiser.restore(checkpoint.optimiser)
             while at.decisions < settings.decisions:
@@ -119,7 +103,7 @@ def train(
                 rng = np.random.default_rng([settings.seed, at.stage, at.round])
                 experience = curriculum.gather(method, replace(policy, tensors=checkpoint.network), pool, rng)
                 measures = defaultdict(list)
-                for step in learn(learner, experience, settings, rng):
+                for step in learn(module, experience, settings, rng):
                     at.decisions += step.decisions
                     # A large fab has so few rounds that the last must count too, so each keeps the pace of its start.
                     so_far = max(before, _WARM_UP * settings.decisions) if settings.fabs else at.decisions
@@ -130,7 +114,7 @@ def train(
                     if at.decisions >= settings.decisions:
                         break
                 means = _means(measures)
-                checkpoint.network, checkpoint.optimiser = tensors_of(learner), optimiser.state()
+                checkpoint.network, checkpoint.optimiser = tensors_of(module), optimiser.state()
                 if int(before * _VALIDATIONS / settings.decisions) < int(
                     at.decisions * _VALIDATIONS / settings.decisions
                 ):
@@ -157,22 +141,6 @@ def _curriculum(settings: Settings, first: PolicyFile, own: OwnParts) -> Curricu
     if first.design.for_real_shops:
         return RealShops(settings, first)
     return WholeShops(settings, first.design) if settings.scenario is None else Streams(settings, first.design)
-
-
-def _checkpoint(
-    settings: Settings, policy: PolicyFile, own: dict[str, str], path: Path, checkpoint: Checkpoint | None
-) -> Checkpoint:
-    asked: dict[str, Any] = json.loads(json.dumps(asdict(replace(settings, design=policy.design))))
-    asked |= {f"own {part}": name for part, name in own.items()}
-    if checkpoint is None:
-        return Checkpoint(asked, dict(policy.tensors))
-    begun = {f"own {part}": None for part in own} | checkpoint.settings
-    if changed := [name for name, value in begun.items() if asked.get(name) != value]:
-        raise InputError(*(f"{path} was begun with {name} = {begun[name]}; resume it so." for name in changed))
-    sizes = ({name: tensor.size for name, tensor in each.items()} for each in (checkpoint.network, policy.tensors))
-    if next(sizes) != next(sizes):
-        raise InputError(f"{path} holds the weights of another network. Remove {path.parent} to start again.")
-    return checkpoint
 
 
 def _pace(progress: float) -> float:
