@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from random_real_shops import random_real_shop
+from random_real_shops import DAY, HOUR, MONDAY, random_real_shop
 
-from graphshop import InputError, Job, Machine, Operation, Shop, check, generate_shop, solve
+from graphshop import Clock, InputError, Job, Machine, Operation, Outside, Shop, check, generate_shop, solve
 from graphshop.dispatch.planning import Planning, roll_out
 from graphshop.dispatch.rules import Rule
 from graphshop.engine.build import build_problem
@@ -20,7 +20,9 @@ from graphshop.policy.compiled import default_policy
 from graphshop.policy.policy_file import PolicyFile, read_policy
 from graphshop.policy.shop_features import SHOP
 from graphshop.policy.shop_policy import ShopPolicy
-from graphshop.simulate import Dispatcher, replay
+from graphshop.runtime.randomness import random_state
+from graphshop.simulate import Dispatcher, Disturbances, replay
+from graphshop.simulate.resourced import ResourcedSimulation
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -117,6 +119,19 @@ def test_live_it_cannot_see_a_job_before_its_release():
     assert len(before[0]) > 50
     assert before[0] == before[1]
     assert plans[0].tasks != plans[1].tasks
+
+
+def test_live_it_knows_when_a_job_comes_back_from_a_supplier(monkeypatch):
+    saw = Operation("2", {"saw": HOUR})
+    jobs = [Job("plated", (Operation("1", {}, outside=Outside("plating", 2)), saw))]
+    jobs += [Job(name, (saw,), release=MONDAY + HOUR) for name in "ab"]
+    shop = Shop(jobs, (Machine("saw"),), clock=Clock(dated=True), now=MONDAY)
+    simulation = ResourcedSimulation(shop, Disturbances(), 0)
+    policy = ShopPolicy(read_policy("shop"))
+    parameters = policy.parameters(simulation.situation)
+    monkeypatch.setattr(policy, "parameters", lambda _: parameters)
+    policy.advancing(simulation, 0.0, random_state(0))(1)
+    assert parameters.viewer.ops["arrives"][1] == 3 * DAY
 
 
 def test_live_it_refuses_a_shop_of_machines_alone():

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from graphshop.dispatch.floor import COMING, GONE, RUNNING, Floor, next_op
 from graphshop.dispatch.partial_plan import PartialPlan
 from graphshop.engine.machines import time_on_machine
-from graphshop.engine.problem import NONE
+from graphshop.engine.outside import time_outside
+from graphshop.engine.problem import NONE, Problem, Resources
 from graphshop.runtime.compiling import generic, helper
 
 
@@ -100,8 +101,18 @@ def _live_job(floor: Floor, job: int) -> JobState:
     if status.state == COMING or status.state == GONE:
         return JobState(floor.problem.jobs[job].end_op, 0)
     if status.state == RUNNING:
-        return JobState(op + 1, floor.machines[status.machine].free + floor.problem.ops[op].lag)
+        end = _back_or_done(
+            floor.problem, floor.problem.resources, op, status.ready, floor.machines[status.machine].free
+        )
+        return JobState(op + 1, end + floor.problem.ops[op].lag)
     return JobState(op, status.ready)
+
+
+@helper
+def _back_or_done(problem: Problem, resources: Resources | None, op: int, ready: int, machine_free: int) -> int:
+    if resources is None:
+        return machine_free
+    return machine_free if resources.needs[op].days_outside == NONE else time_outside(problem, resources, op, ready)[1]
 
 
 @machine_state.register(Floor)
