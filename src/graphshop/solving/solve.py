@@ -11,6 +11,7 @@ from graphshop.engine.build import build_problem
 from graphshop.engine.problem import Problem
 from graphshop.policy.compiled import default_policy, refuse_wrong_kind
 from graphshop.policy.opening import Module, open_policy
+from graphshop.runtime.collector import collector_paused
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers
 from graphshop.search.bottleneck.tuning import LEAST_OPERATIONS
@@ -57,7 +58,8 @@ def solve(
     """
     objective = choose_objective(shop, objective)
     name = checked_method(method, time_limit, samples, policy, iterations, candidates)
-    problem = build_problem(shop, objective)
+    with collector_paused():
+        problem = build_problem(shop, objective)
     if name == "exact":
         refuse_what_is_not_modelled(shop, problem)
     if time_limit is None:
