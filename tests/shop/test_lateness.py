@@ -172,3 +172,10 @@ def test_material_that_leaves_no_slack_is_named_beside_the_queue():
     ]
     plan = by_hand(Shop(jobs, [Machine("M")]), ("B", "M", 0, 11), ("A", "M", 11, 13))
     assert cause_of(plan).text(plan.shop) == "waiting for M; also waiting for material"
+
+
+def test_a_downtime_that_is_the_cause_is_not_named_again_as_the_longest_wait():
+    machine = Machine("M", calendar=Calendar(downtime=((0, 10),)))
+    jobs = [Job("A", [Operation("1", {"M": 2})], due=11), Job("B", [Operation("1", {"M": 4})])]
+    plan = by_hand(Shop(jobs, [machine]), ("B", "M", 10, 14), ("A", "M", 14, 16))
+    assert cause_of(plan).text(plan.shop) == "downtime of M: 12 at the earliest; also waiting for M"

@@ -82,12 +82,12 @@ def main_cause(timeline: Timeline, alone: Alone) -> Cause:
     shop = alone.shop
     job, due = timeline.job, timeline.due
     assert due is not None
-    avoidable = _longest_avoidable(timeline)
     if (earliest := min(alone.end(job), timeline.end)) <= due:
-        return (avoidable or Cause(Kind.RUN))._replace(also=_late_material(timeline))
+        return (_longest_avoidable(timeline) or Cause(Kind.RUN))._replace(also=_late_material(timeline))
     cause = Cause(Kind.OVERDUE) if due <= shop.now else _unavoidable(shop, timeline, due, alone)
     worse = timeline.end - earliest > earliest - due
-    return cause._replace(earliest=None if due <= shop.now else earliest, also=avoidable if worse else None)
+    also = _longest_avoidable(timeline, besides=cause) if worse else None
+    return cause._replace(earliest=None if due <= shop.now else earliest, also=also)
 
 
 def _deadline_text(clock: Clock, ticks: int) -> str:
@@ -103,11 +103,13 @@ def _late_material(timeline: Timeline) -> Cause | None:
     return _from_share(timeline.job, share) if share and share.time > timeline.time(*_AVOIDABLE) else None
 
 
-def _longest_avoidable(timeline: Timeline) -> Cause | None:
+def _longest_avoidable(timeline: Timeline, besides: Cause | None = None) -> Cause | None:
     """A component's waits are left out if the order's own, after the component was made, explain its lateness."""
     own = replace(timeline, spans=tuple(span for span in timeline.spans if span.task.job == timeline.job.name))
     shares = own.shares if own.time(*_AVOIDABLE) >= timeline.lateness else timeline.shares
-    return next((_from_share(timeline.job, share) for share in shares if share.kind in _AVOIDABLE), None)
+    named = besides and (besides.kind, besides.resource)
+    others = (share for share in shares if share.kind in _AVOIDABLE and (share.kind, share.resource) != named)
+    return next((_from_share(timeline.job, share) for share in others), None)
 
 
 def _unavoidable(shop: Shop, timeline: Timeline, due: int, alone: Alone) -> Cause:
