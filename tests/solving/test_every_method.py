@@ -108,6 +108,7 @@ def test_a_policy_out_of_time_says_who_finished_the_plan():
     ("options", "message"),
     [
         ({"method": "best"}, "not a method"),
+        ({"method": "EDD"}, "Did you mean rule:edd"),
         ({"method": "rule:best"}, "not a rule"),
         ({"objective": "cost"}, "not an objective"),
         ({"time_limit": -1}, "time limit"),

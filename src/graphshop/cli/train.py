@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def train(
     fabs: Annotated[
-        list[str] | None, Argument(metavar="[FAB_FOLDER]...", help="Train to dispatch these wafer fabs, not job shops.")
+        list[str] | None, Argument(metavar="FAB_FOLDER", help="Train to dispatch these wafer fabs, not job shops.")
     ] = None,
     out: Annotated[Path, Option(help="The policy file to write; its checkpoint and curves go beside it.")] = Path(
         "policy.safetensors"

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from graphshop.dispatch.own_rule import Candidate, Describer, OwnRule, described, rule_name
-from graphshop.dispatch.rules import Rule, variants
+from graphshop.dispatch.rules import RULES, Rule, variants
 from graphshop.dispatch.scorer import Scorer
 from graphshop.engine.build import build_problem
 from graphshop.engine.problem import Problem
@@ -117,7 +117,8 @@ def checked_method(
     if name.startswith("rule:") and not callable(method):
         Rule(name.removeprefix("rule:"))
     if name not in (*methods.SEARCHING, "policy") and not name.startswith("rule:"):
-        problems.append(f'"{method}" is not a method. Choose from auto, policy, search, exact, rule:NAME.')
+        hint = f"Did you mean rule:{name}?" if name in RULES else "Choose from auto, policy, search, exact, rule:NAME."
+        problems.append(f'"{method}" is not a method. {hint}')
     elif (name == "search" or name.startswith("rule:")) and (policy is not None or samples != 1):
         problems.append(f"The method {name} uses no network, so it takes neither a policy nor samples.")
     elif iterations is not None and name not in ("auto", "search"):
