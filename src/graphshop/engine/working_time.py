@@ -84,7 +84,8 @@ class WindowList:
             rows = np.insert(rows, places, links, axis=0)
         elif not (len(rows) and rows[-1, 1] == FOREVER):
             rows = np.append(rows, [(NEVER, FOREVER)], axis=0)
-        listing = self._count, *(sizes[0] if sizes else (len(rows), 0))
+        in_all, weekly = sizes[0] if sizes else (len(rows), 0)
+        listing = self._count, in_all, weekly
         self._rows.append(rows)
         self._count += len(rows)
         numbers = np.arange(len(windows))
