@@ -138,7 +138,7 @@ def _spoken(name: str) -> str:
 
 _REAL_SHOPS = Design(features="shop-1", encoder="rgcn", width=32, rounds=4)
 
-# What made each shipped policy, in one stage or two; and the set-up of L2D (Zhang et al. 2020).
+# What made each shipped policy, in one stage or several; and the set-up of L2D (Zhang et al. 2020).
 PRESETS = {
     "classic-first": Settings(decisions=2_000_000),
     "classic": Settings(
@@ -191,6 +191,17 @@ PRESETS = {
         decisions=3_500_000,
         rollouts=4,
         gae_lambda=0.88,
+        entropy_weight=0.02,
+        batch=2048,
+    ),
+    "live-ppo-more": Settings(
+        methods=("ppo",),
+        start_from="live-ppo.safetensors",
+        scenario="mixed",
+        seed=1,
+        decisions=8_000_000,
+        rollouts=4,
+        gae_lambda=0.92,
         entropy_weight=0.02,
         batch=2048,
     ),
