@@ -156,7 +156,7 @@ def test_a_users_reward_and_objective_train_the_policy_for_real_shops(trained, t
     write_shop(generate_shop("plant", jobs=5, machines=5, traits="all"), tmp_path / "shops" / "one")
     costs, settings = [], replace(PRESETS["shop"], shops=tmp_path / "shops", decisions=100, round_size=100)
     evolved = read_policy(trained(settings, objective=objective)[1])
-    rewarded = read_policy(trained(replace(settings, methods=("ppo",)), "other", reward=shorter)[1])
+    rewarded = read_policy(trained(replace(settings, methods=("ppo",), learning_rate=None), "other", reward=shorter)[1])
     assert len(set(costs)) > 1 and evolved.design == rewarded.design == settings.design
     assert any((tensor != rewarded.tensors[name]).any() for name, tensor in evolved.tensors.items())
 
