@@ -47,19 +47,26 @@ def relink(nodes: np.ndarray, op: int, after: int) -> None:
 
 
 @helper
-def repair_order(nodes: np.ndarray, order: np.ndarray, spare: np.ndarray, op: int) -> tuple[int, int]:
-    """After `relink`, make the order topological again. Return the first and last positions that changed.
-
-    Only one of the two new arcs can point backwards. Between its ends, all that depends on its head goes behind the
-    rest. If that includes its tail there is a cycle: the order stays as it was, and the positions are -1.
-    """
+def backward_arc(nodes: np.ndarray, order: np.ndarray, op: int) -> tuple[int, int]:
+    """After `relink`, the positions of the ends of the arc that points backwards; the same twice if none does."""
     node, count = nodes[op], len(order)
     first = last = signed(node.position)
     if node.prev < count and nodes[node.prev].position > first:
         last = signed(nodes[node.prev].position)
     elif node.next < count and nodes[node.next].position < first:
         first = signed(nodes[node.next].position)
-    else:
+    return first, last
+
+
+@helper
+def repair_order(nodes: np.ndarray, order: np.ndarray, spare: np.ndarray, op: int) -> tuple[int, int]:
+    """After `relink`, make the order topological again. Return the first and last positions that changed.
+
+    Only one of the two new arcs can point backwards. Between its ends, all that depends on its head goes behind the
+    rest. If that includes its tail there is a cycle: the order stays as it was, and the positions are -1.
+    """
+    (first, last), count = backward_arc(nodes, order, op), len(order)
+    if first == last:
         return first, last
     spare[0], held, kept = order[first], 1, first
     nodes[order[first]].mark = 1

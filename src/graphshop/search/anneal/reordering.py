@@ -7,7 +7,7 @@ either. Only those few are moved here (Pearce and Kelly 2006).
 import numpy as np
 
 from graphshop.runtime.compiling import helper, signed, subroutine
-from graphshop.search.sequencing import repair_order
+from graphshop.search.sequencing import backward_arc, repair_order
 
 _SHORT = 100  # positions; over so few, a plain scan is quicker
 _MOST_RELATED = 128  # on each side; they are sorted by insertion, so with more the scan is quicker too
@@ -17,12 +17,7 @@ _CYCLE, _TOO_MANY = -1, -2
 @subroutine
 def reorder(nodes: np.ndarray, order: np.ndarray, spare: np.ndarray, op: int) -> bool:
     """After `relink`, make the order topological again. If there is a cycle, change nothing and return False."""
-    node, count = nodes[op], len(order)
-    first = last = signed(node.position)
-    if node.prev < count and nodes[node.prev].position > first:
-        last = signed(nodes[node.prev].position)
-    elif node.next < count and nodes[node.next].position < first:
-        first = signed(nodes[node.next].position)
+    (first, last), count = backward_arc(nodes, order, op), len(order)
     if last - first > _SHORT:
         room = min(_MOST_RELATED, count // 2)
         after, before = spare[:room], spare[room : 2 * room]
