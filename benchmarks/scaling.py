@@ -11,12 +11,12 @@ from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
-from scipy import stats
 
 from graphshop import generate_shop, solve
 from graphshop.dispatch.planning import roll_out
 from graphshop.dispatch.rules import RULES, Rule, every_rule
 from graphshop.engine.build import build_problem
+from graphshop.simulate.comparison import estimate_mean
 
 SIZES = {1000: (100, 30), 10_000: (1000, 100), 100_000: (10_000, 1000)}  # operations: orders and machines
 KINDS = {"machines": (), "every trait": "all"}
@@ -56,8 +56,8 @@ def summary(ratios):
     """The mean with its 95 % interval, and the worst."""
     if len(ratios) == 1:
         return f"{ratios[0]:.2f}"
-    margin = stats.t.ppf(0.975, len(ratios) - 1) * stats.sem(ratios)
-    return f"{ratios.mean():.2f} ± {margin:.2f}, at worst {ratios.max():.2f}"
+    mean, margin = estimate_mean(ratios.tolist())
+    return f"{mean:.2f} ± {margin:.2f}, at worst {ratios.max():.2f}"
 
 
 def with_longer_routes(shop, times):

@@ -26,9 +26,9 @@ class Sampler:
     def __call__(self, seed: int) -> Episode:
         rollout, random = self.begin(seed), random_state(seed)
         is_stream = isinstance(rollout, Simulation)
-        most = STREAM_DECISIONS if is_stream else 2 * len(rollout.situation.problem.ops)  # its turn and its machine
-        observer, taken, costs = Observer(self.agent, rollout.situation, room=most), list[int](), []
-        while rollout.next_decision() and len(taken) < most:
+        room = STREAM_DECISIONS if is_stream else len(rollout.situation.problem.ops)
+        observer, taken, costs = Observer(self.agent, rollout.situation, room=room), list[int](), []
+        while rollout.next_decision() and not (is_stream and len(taken) == STREAM_DECISIONS):
             costs.append(projected_cost(rollout))
             observer.observe(rollout.situation)
             taken.append(draw_candidate(observer.scores(), 1.0, random))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -26,6 +26,9 @@ class Evolvable(Protocol):
     def tensors(self) -> Mapping[str, np.ndarray]: ...
 
 
+AnyEvolvable = TypeVar("AnyEvolvable", bound=Evolvable)
+
+
 class Perturbation(NamedTuple):
     seed: int
     gain: float  # the log of the ratio by which the change beat its opposite
@@ -41,12 +44,23 @@ class AntitheticPair:
     costs: Costs
 
     def __call__(self, seed: int) -> Perturbation:
-        tensors, change = self.policy.tensors, direction(seed, self.policy.tensors)
-        changed = (
-            {name: tensors[name] + step * change[name] for name in tensors} for step in (self.spread, -self.spread)
-        )
-        (plus, minus), decisions = self.costs([replace(self.policy, tensors=each) for each in changed], seed)
+        change = direction(seed, self.policy.tensors)
+        (plus, minus), decisions = self.costs(both_ways(self.policy, change, self.spread), seed)
         return Perturbation(seed, float(np.log(minus / plus)), decisions)
+
+
+def both_ways(policy: AnyEvolvable, change: Mapping[str, np.ndarray], spread: float) -> list[AnyEvolvable]:
+    """The policy with the change, and with its opposite."""
+    tensors = policy.tensors
+    return [
+        replace(policy, tensors={**tensors, **{name: tensors[name] + step * change[name] for name in change}})
+        for step in (spread, -spread)
+    ]
+
+
+def damped(gains: np.ndarray) -> np.ndarray:
+    """The weight of each change in a step, so that outliers count for less."""
+    return np.tanh(gains / (1.5 * np.abs(gains).mean() + 1e-12)) / len(gains) ** 0.5
 
 
 def direction(seed: int, like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -56,8 +70,7 @@ def direction(seed: int, like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
 
 def ascent(perturbations: Sequence[Perturbation], like: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The changes, each weighted by its gain. Outliers are damped, and entries are about 1 in size."""
-    gains = np.array([perturbation.gain for perturbation in perturbations])
-    gains = np.tanh(gains / (1.5 * np.abs(gains).mean() + 1e-12)) / len(perturbations) ** 0.5
+    gains = damped(np.array([perturbation.gain for perturbation in perturbations]))
     total = {name: np.zeros_like(tensor) for name, tensor in like.items()}
     for perturbation, gain in zip(perturbations, gains.tolist(), strict=True):
         for name, change in direction(perturbation.seed, like).items():

@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from graphshop.learn.curriculum import VALIDATION_SEED, Curriculum
+from graphshop.learn.evolution import both_ways
 from graphshop.learn.fab_weights import scales_of
 from graphshop.learn.settings import PRESETS, Settings
-from graphshop.learn.sparse_evolution import PAIRS, Change, Trial, both_ways, orthogonal_changes
+from graphshop.learn.sparse_evolution import PAIRS, Change, Trial, orthogonal_changes
 from graphshop.policy.policy_file import PolicyFile
 from graphshop.runtime.errors import InputError
 from graphshop.runtime.workers import Workers

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from graphshop.learn.evolution import Costs
+from graphshop.learn.evolution import Costs, both_ways
 from graphshop.learn.settings import PRESETS, Settings
 from graphshop.learn.shop_weights import scales_of
-from graphshop.learn.sparse_evolution import PAIRS, Change, Trial, both_ways, orthogonal_changes
+from graphshop.learn.sparse_evolution import PAIRS, Change, Trial, orthogonal_changes
 from graphshop.learn.whole_shops import WholeShops
 from graphshop.policy.policy_file import Design, PolicyFile
 from graphshop.runtime.errors import InputError

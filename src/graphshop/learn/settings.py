@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from types import UnionType
 from typing import Any, get_args
 
@@ -137,6 +137,16 @@ def _spoken(name: str) -> str:
 
 
 _REAL_SHOPS = Design(features="shop-1", encoder="rgcn", width=32, rounds=4)
+_LIVE_PPO = Settings(
+    methods=("ppo",),
+    start_from="live-first.safetensors",
+    scenario="mixed",
+    decisions=3_500_000,
+    rollouts=4,
+    gae_lambda=0.88,
+    entropy_weight=0.02,
+    batch=2048,
+)
 
 # What made each shipped policy, in one stage or several; and the set-up of L2D (Zhang et al. 2020).
 PRESETS = {
@@ -184,26 +194,9 @@ PRESETS = {
     "live-first": Settings(
         scenario="mixed", design=Design(rounds=1), teacher="live-1", tolerance=2.0, decisions=300_000, batch=256
     ),
-    "live-ppo": Settings(
-        methods=("ppo",),
-        start_from="live-first.safetensors",
-        scenario="mixed",
-        decisions=3_500_000,
-        rollouts=4,
-        gae_lambda=0.88,
-        entropy_weight=0.02,
-        batch=2048,
-    ),
-    "live-ppo-more": Settings(
-        methods=("ppo",),
-        start_from="live-ppo.safetensors",
-        scenario="mixed",
-        seed=1,
-        decisions=8_000_000,
-        rollouts=4,
-        gae_lambda=0.92,
-        entropy_weight=0.02,
-        batch=2048,
+    "live-ppo": _LIVE_PPO,
+    "live-ppo-more": replace(
+        _LIVE_PPO, start_from="live-ppo.safetensors", seed=1, decisions=8_000_000, gae_lambda=0.92
     ),
     "fab": Settings(
         methods=("evolution",),

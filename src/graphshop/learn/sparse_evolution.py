@@ -5,7 +5,6 @@ one weight's effect does not blur the estimate of another's, as it does among a 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,9 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
+from graphshop.learn.evolution import damped
 from graphshop.learn.settings import Settings
 from graphshop.learn.steps import Step
-from graphshop.policy.policy_file import PolicyFile
 
 PAIRS = 32  # in a round
 LEARNING_RATE = 0.45
@@ -45,20 +44,11 @@ def orthogonal_changes(scales: Change, rng: np.random.Generator) -> list[Change]
     ]
 
 
-def both_ways(policy: PolicyFile, change: Change, spread: float) -> list[PolicyFile]:
-    """The policy with the change, and with its opposite."""
-    tensors = policy.tensors
-    return [
-        replace(policy, tensors={**tensors, **{name: tensors[name] + step * change[name] for name in change}})
-        for step in (spread, -spread)
-    ]
-
-
 def evolve(network: nn.Module, trials: Sequence[Trial], settings: Settings, rng: np.random.Generator) -> Iterator[Step]:
     """Follow the changes, each weighted by its gain. Outliers are damped."""
     gains = np.array([trial.gain for trial in trials])
     spread = float(np.abs(gains).mean())
-    shares = (np.tanh(gains / (1.5 * spread + 1e-12)) / len(trials) ** 0.5 / _PARTS).tolist()
+    shares = (damped(gains) / _PARTS).tolist()
     upwards = {
         name: torch.as_tensor(sum(share * trial.change[name] for share, trial in zip(shares, trials, strict=True)))
         for name in trials[0].change

@@ -13,6 +13,7 @@ from graphshop.engine.build import build_problem
 from graphshop.engine.plans import refuse_what_has_no_time, to_plan
 from graphshop.engine.problem import NEVER, Problem
 from graphshop.engine.solution import Solution
+from graphshop.policy.shop_policy import ShopPolicy
 from graphshop.runtime.budget import Budget
 from graphshop.runtime.collector import collector_paused
 from graphshop.runtime.workers import Workers
@@ -84,6 +85,7 @@ class Run:
                 anneal(toy._replace(makespan=False), solution, iterations=LONG_RUN * len(toy.ops), seed=0)
             if self.by_prices:
                 next(Tuner(toy, Workers(1), 0).first_plans(Budget()))
+            if self.by_prices and any(isinstance(scorer, ShopPolicy) for scorer in scorers):
                 place_front(Planning(toy).plan, solution.choice[:0])
         if self.problem.ops["pinned"].any():
             self.keep_pins(Planning(self.problem).solution())

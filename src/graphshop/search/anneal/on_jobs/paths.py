@@ -10,6 +10,7 @@ import numpy as np
 
 from graphshop.engine.problem import Problem
 from graphshop.engine.solution import Solution
+from graphshop.policy.network import aligned
 from graphshop.runtime import lanes
 from graphshop.runtime.compiling import helper, unsigned
 from graphshop.runtime.records import record, table
@@ -40,19 +41,13 @@ def open_paths(problem: Problem, solution: Solution) -> Paths:
     nodes["machine"], nodes["duration"] = len(jobs) + problem.options["machine"], lengths_of(problem)
     nodes["job_next"][jobs["end_op"] - 1] = count + np.arange(len(jobs))
     width = -(-len(jobs) // LANES) * LANES
-    tails, vectors = _aligned(count + len(jobs) + 1, width, NO_PATH), _aligned(SUM + 1, width, 0)
+    tails, vectors = aligned(count + len(jobs) + 1, width), aligned(SUM + 1, width)
+    tails[:] = NO_PATH
     np.fill_diagonal(tails[count:-1], 0)
     vectors[DUE, : len(jobs)], vectors[PRICE, : len(jobs)] = np.maximum(0, jobs["target"]), jobs["price"]
     starts = table(FRONT, len(jobs) + len(problem.machines), next=len(tails) - 1)
     starts["free"][: len(jobs)] = jobs["ready"]
     return Paths(nodes, solution.in_time_order().astype(np.uint32), tails, vectors, starts.copy(), starts)
-
-
-def _aligned(rows: int, width: int, value: float) -> np.ndarray:
-    """A matrix in which no vector straddles two cache lines."""
-    memory = np.full(rows * width + LANES, value, np.float32)
-    first = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[first : first + rows * width].reshape(rows, width)
 
 
 @helper
